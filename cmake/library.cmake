@@ -1,0 +1,29 @@
+# libbrigade, static and shared, made of one object library for each layer.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(URCU REQUIRED IMPORTED_TARGET GLOBAL liburcu-cds)
+
+set(brigade_public_includes
+  ${PROJECT_SOURCE_DIR}/scheduler/include ${PROJECT_SOURCE_DIR}/plans/include)
+
+add_library(brigade SHARED)
+add_library(brigade_static STATIC)
+foreach(library brigade brigade_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME brigade
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  target_include_directories(${library} INTERFACE "$<BUILD_INTERFACE:${brigade_public_includes}>")
+  target_link_libraries(${library} PRIVATE PkgConfig::URCU Threads::Threads)
+endforeach()
+
+function(brigade_add_layer name)
+  add_library(${name} OBJECT ${ARGN})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR} ${brigade_public_includes})
+  target_link_libraries(${name} PUBLIC PkgConfig::URCU Threads::Threads)
+  target_compile_options(${name} PRIVATE -fno-semantic-interposition)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(${name} PRIVATE -mpopcnt) # counting marks is most of a census
+  endif()
+  target_sources(brigade PRIVATE $<TARGET_OBJECTS:${name}>)
+  target_sources(brigade_static PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()

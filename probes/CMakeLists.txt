@@ -1,0 +1,1 @@
+brigade_add_layer(brigade_probes probe.c)

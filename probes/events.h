@@ -1,0 +1,33 @@
+/* The one list of Brigade's trace events. Every tracer's probes are generated from it.
+ *
+ * Each event also carries `source`, the schedule (and so the heap) that it belongs to, and
+ * `thread`, the kernel's id of the thread that emitted it. Names travel as text, so any part of a
+ * trace can be read alone. */
+#pragma once
+
+/* EVENT(name, meaning, fields), where a field is NUMBER(name) or TEXT(name). */
+/* clang-format off */
+#define BRG_EVENTS(EVENT, NUMBER, TEXT)                                                            \
+  EVENT(stop_request, "A thread asks the mutators to stop; the pause begins",                      \
+        TEXT(name) NUMBER(awaited))                                                                \
+  EVENT(mutator_arrive, "An awaited mutator has stopped", TEXT(name))                              \
+  EVENT(collection_begin, "A collection begins; a pause holds one or more",                        \
+        NUMBER(number) TEXT(cause) TEXT(kind) NUMBER(used_bytes))                                  \
+  EVENT(collection_end, "A collection has ended",                                                  \
+        NUMBER(number) NUMBER(live_bytes) NUMBER(used_bytes) NUMBER(heap_bytes))                   \
+  EVENT(pacing, "The pacer has planned the next collection", TEXT(kind) NUMBER(budget_bytes))      \
+  EVENT(resume, "The mutators may run; the pause ends", NUMBER(pause_ns))                          \
+  EVENT(bucket_open, "A bucket's packets may run", TEXT(bucket))                                   \
+  EVENT(bucket_drained, "A bucket has no work outstanding", TEXT(bucket))                          \
+  EVENT(packet_begin, "A worker starts a packet", TEXT(kind) TEXT(bucket))                         \
+  EVENT(packet_end, "A worker has finished a packet", TEXT(kind))                                  \
+  EVENT(steal, "A worker took packets from another's deque", NUMBER(victim) NUMBER(packets))       \
+  EVENT(notify, "This thread wakes the thread `target`", NUMBER(target) TEXT(reason))              \
+  EVENT(park, "A thread goes to sleep, having run `packets` since it last woke",                   \
+        TEXT(role) NUMBER(packets))                                                                \
+  EVENT(unpark, "A thread has woken", TEXT(role))                                                  \
+  EVENT(context_prepare, "A context is bound to this round", TEXT(set) NUMBER(index))              \
+  EVENT(context_lease, "A worker takes a context", TEXT(set) NUMBER(index))                        \
+  EVENT(context_return, "A worker gives a context back", TEXT(set) NUMBER(index))                  \
+  EVENT(context_release, "A context is retired", TEXT(set) NUMBER(index))
+/* clang-format on */

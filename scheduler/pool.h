@@ -1,0 +1,43 @@
+/* Helper threads, and the policy that directs them. */
+#pragma once
+
+#include <brigade/policy.h>
+#include <brigade/scheduler.h>
+
+#include "scheduler/lock.h"
+#include "scheduler/parking.h"
+
+struct brg_helper {
+  _Alignas(BRG_CACHE_LINE) struct brg_waiter waiter;
+  /* The schedule that has called this helper. Whoever swaps it out ends that visit. */
+  struct brg_schedule *_Atomic caller;
+  struct brg_pool *pool;
+  struct brg_thread thread;
+};
+
+struct brg_pool {
+  /* Fixed at creation. */
+  unsigned workers, cpus;
+  const struct brg_policy *policy;
+  double parameters[BRG_MAX_POLICY_PARAMETERS];
+  void *policy_state;
+  struct brg_helper *helpers; /* workers - 1 of them */
+
+  struct brg_lock starting;
+  _Atomic unsigned started; /* written under `starting` */
+  _Atomic bool start_tried;
+  _Atomic bool closing;
+  /* A helper sets its bit when it parks; whoever clears the bit must wake it. */
+  _Alignas(BRG_CACHE_LINE) _Atomic uint64_t idle[BRG_MAX_WORKERS / 64];
+};
+
+struct brg_policy_call brg_pool_policy_call(struct brg_pool *pool, uint64_t seed);
+
+/* Counts helpers that have not been started too, if the caller `may_start` them. */
+unsigned brg_pool_idle_count(struct brg_pool *pool, bool may_start);
+
+/* Takes an idle helper, which the caller must wake; NULL if there is none. */
+struct brg_helper *brg_pool_claim(struct brg_pool *pool, struct brg_policy_call *policy);
+
+/* Withdraws the schedule's calls to helpers that have not answered. */
+void brg_pool_revoke(struct brg_pool *pool, struct brg_schedule *schedule);
