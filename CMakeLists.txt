@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS scheduler/include/brigade/base.h version_line REGEX "define BRG_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(Brigade VERSION ${version} LANGUAGES C)
+
+option(BRIGADE_TOOLS "Build the brigade command and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(BRIGADE_TESTS "Build the tests" ${BRIGADE_TOOLS})
+option(BRIGADE_WERROR "Treat compiler warnings as errors" OFF)
+set(BRIGADE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+include(cmake/compiler.cmake)
+include(cmake/library.cmake)
+
+add_subdirectory(probes)
+add_subdirectory(scheduler)
+
+if(BRIGADE_TOOLS)
+  add_subdirectory(tools)
+endif()
+if(BRIGADE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,98 @@
+/* A heap's life, options and statistics. Any thread may make these calls, attached or not. */
+#pragma once
+
+#include <brigade/binding.h>
+#include <brigade/scheduler.h>
+
+/* Options are text, such as "plan=semispace,heap-max=1G". `options` beats the environment variable
+ * BRIGADE_OPTIONS, which beats `defaults`. */
+struct brg_heap_spec {
+  const struct brg_binding *binding; /* copied */
+  void *vm;                          /* for the binding's callbacks */
+  const char *options;
+  const char *defaults;
+  struct brg_pool *pool; /* optional: helpers shared with other heaps, in place of `workers` */
+};
+
+BRG_API struct brg_heap *brg_heap_create_for_abi(unsigned abi, const struct brg_heap_spec *spec,
+                                                 struct brg_error *error);
+
+/* NULL on failure. */
+BRG_INLINE struct brg_heap *brg_heap_create(const struct brg_heap_spec *spec,
+                                            struct brg_error *error) {
+  return brg_heap_create_for_abi(BRG_ABI, spec, error);
+}
+
+/* Frees every object, and returns once the heap's threads are gone. Detach the mutators first. */
+BRG_API void brg_heap_destroy(struct brg_heap *heap);
+
+BRG_API void *brg_heap_vm(const struct brg_heap *heap);
+
+/* ---- Options ---- */
+
+struct brg_option_info {
+  const char *name;
+  const char *values;
+  const char *initial;
+  const char *summary;
+};
+
+/* NULL past the last option. */
+BRG_API const struct brg_option_info *brg_option_at(size_t index);
+
+struct brg_option_value {
+  char text[256];
+};
+
+/* The value in force, with `auto` resolved. */
+BRG_API enum brg_status brg_heap_option(const struct brg_heap *heap, const char *name,
+                                        struct brg_option_value *value, struct brg_error *error);
+
+/* ---- Statistics ---- */
+
+enum { BRG_PAUSE_BINS = 40 };
+
+struct brg_stats {
+  /* In whole cells. It never falls; it trails by the blocks that mutators are still filling, and is
+   * exact in a pause and once they have all detached. */
+  uint64_t allocated_bytes;
+  uint64_t heap_bytes; /* what heap-max bounds: resident pages and side tables */
+
+  /* As of the last collection. After a nursery collection, all old objects count as live. */
+  uint64_t live_bytes, live_objects;
+
+  uint64_t collections, full_collections;
+  uint64_t moved_bytes;
+
+  /* A pause lasts from the stop request to the resume, and holds one or more collections. */
+  uint64_t pauses, paused_ns, longest_pause_ns;
+  uint64_t safepoint_ns; /* the part of paused_ns spent waiting for mutators to stop */
+  uint64_t pause_histogram[BRG_PAUSE_BINS]; /* bin i counts pauses of 2^i to 2^(i+1) ns */
+};
+
+BRG_API struct brg_stats brg_heap_stats(struct brg_heap *heap);
+
+/* ---- A VM's own work in a collection ---- */
+
+/* The built-in buckets, in order. */
+enum brg_heap_bucket {
+  BRG_BUCKET_PREPARE, /* nothing has been marked or moved yet */
+  BRG_BUCKET_TRACE,   /* marks all that the roots reach */
+  BRG_BUCKET_RELEASE, /* reclaims the rest */
+  BRG_HEAP_BUCKETS,
+};
+
+/* Each collection is one round of this schedule. Declare buckets on it, between the built-in ones,
+ * while no other thread can start a collection. */
+BRG_API struct brg_schedule *brg_heap_schedule(struct brg_heap *heap);
+BRG_API struct brg_bucket *brg_heap_bucket(struct brg_heap *heap, enum brg_heap_bucket which);
+
+/* The calls below are for packets of a bucket after BRG_BUCKET_PREPARE and before
+ * BRG_BUCKET_RELEASE. */
+
+/* Keeps alive what `roots` visits. All that it reaches is marked by the time the bucket drains. */
+BRG_API void brg_trace_roots(struct brg_worker *worker,
+                             void (*roots)(void *data, struct brg_visitor *visitor), void *data);
+
+/* Where the object is now, or NULL if the trace has not reached it. */
+BRG_API brg_ref brg_survivor(struct brg_worker *worker, brg_ref object);

@@ -1,0 +1,14 @@
+pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
+
+add_library(brigade_test_support STATIC support/suite.c)
+target_include_directories(brigade_test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(brigade_test_support PUBLIC PkgConfig::CUNIT Threads::Threads)
+
+# brigade_add_suite(NAME [LIBRARY...]) builds NAME.c as the CTest test FOLDER/NAME.
+function(brigade_add_suite name)
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  add_executable(test_${folder}_${name} ${name}.c)
+  target_link_libraries(test_${folder}_${name} PRIVATE brigade_test_support ${ARGN})
+  add_test(NAME ${folder}/${name} COMMAND test_${folder}_${name})
+  set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 300)
+endfunction()

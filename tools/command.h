@@ -1,0 +1,11 @@
+/* The subcommands of `brigade`. Each lives in its own folder, parses its arguments with argp, and
+ * returns the exit status. argv[0] is "brigade NAME". */
+#pragma once
+
+/* clang-format off */
+#define BRIGADE_COMMANDS(COMMAND) \
+  /* in the order of the help */
+/* clang-format on */
+
+#define BRIGADE_DECLARE_COMMAND(name, summary) int name##_command(int argc, char **argv);
+BRIGADE_COMMANDS(BRIGADE_DECLARE_COMMAND)
