@@ -9,6 +9,7 @@ option(BRIGADE_TESTS "Build the tests" ${BRIGADE_TOOLS})
 option(BRIGADE_WERROR "Treat compiler warnings as errors" OFF)
 set(BRIGADE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
+include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/library.cmake)
 

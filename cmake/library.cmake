@@ -6,11 +6,13 @@ pkg_check_modules(URCU REQUIRED IMPORTED_TARGET GLOBAL liburcu-cds)
 set(brigade_public_includes
   ${PROJECT_SOURCE_DIR}/scheduler/include ${PROJECT_SOURCE_DIR}/plans/include)
 
+set(brigade_library_folder ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+
 add_library(brigade SHARED)
 add_library(brigade_static STATIC)
 foreach(library brigade brigade_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME brigade
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+    LIBRARY_OUTPUT_DIRECTORY ${brigade_library_folder} ARCHIVE_OUTPUT_DIRECTORY ${brigade_library_folder})
   target_include_directories(${library} INTERFACE "$<BUILD_INTERFACE:${brigade_public_includes}>")
   target_link_libraries(${library} PRIVATE PkgConfig::URCU Threads::Threads)
 endforeach()
