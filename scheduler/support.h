@@ -16,10 +16,12 @@ _Noreturn void brg_broken(const char *invariant);
 #define BRG_CHECK(invariant, condition) (BRG_LIKELY(condition) ? (void)0 : brg_broken(invariant))
 
 /* Visits the index of each bit that is set in a 64-bit mask, lowest first. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `index` is being declared */
 #define BRG_FOR_EACH_BIT(index, mask)                                             \
   for (uint64_t index##_rest = (mask), index = 0;                                 \
        index##_rest && ((index) = (uint64_t)__builtin_ctzll(index##_rest), true); \
        index##_rest &= index##_rest - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define BRG_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
