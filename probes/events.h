@@ -1,11 +1,18 @@
-/* The one list of Brigade's trace events. Every tracer's probes are generated from it.
- *
- * Each event also carries `source`, the schedule (and so the heap) that it belongs to, and
- * `thread`, the kernel's id of the thread that emitted it. Names travel as text, so any part of a
- * trace can be read alone. */
+/* The one list of Brigade's trace events. Every tracer's probes are generated from it, and a test
+ * holds the reference in docs/tracing.md to it. Names travel as text, so any part of a trace can be
+ * read alone. */
 #pragma once
 
-/* EVENT(name, meaning, fields), where a field is NUMBER(name) or TEXT(name). */
+/* Rises when a field is removed or changes its meaning, not when an event or a field is added. In a
+ * trace it is the `model.emf.uri` of every event class. */
+#define BRG_TRACE_FORMAT_PREFIX "brigade:format:"
+#define BRG_TRACE_FORMAT BRG_TRACE_FORMAT_PREFIX "1"
+
+/* Every event starts with these; see struct brg_stamp. */
+#define BRG_COMMON_FIELDS(NUMBER, TEXT) \
+  NUMBER(source) NUMBER(thread) TEXT(thread_name) NUMBER(cpu_ns)
+
+/* EVENT(name, meaning, fields), with up to six fields, each NUMBER(name) or TEXT(name). */
 /* clang-format off */
 #define BRG_EVENTS(EVENT, NUMBER, TEXT)                                                            \
   EVENT(stop_request, "A thread asks the mutators to stop; the pause begins",                      \
@@ -29,5 +36,7 @@
   EVENT(context_prepare, "A context is bound to this round", TEXT(set) NUMBER(index))              \
   EVENT(context_lease, "A worker takes a context", TEXT(set) NUMBER(index))                        \
   EVENT(context_return, "A worker gives a context back", TEXT(set) NUMBER(index))                  \
-  EVENT(context_release, "A context is retired", TEXT(set) NUMBER(index))
+  EVENT(context_release, "A context is retired", TEXT(set) NUMBER(index))                          \
+  EVENT(span_begin, "The VM starts a span of its own", TEXT(name))                                 \
+  EVENT(span_end, "The VM ends this thread's innermost span", TEXT(name))
 /* clang-format on */
