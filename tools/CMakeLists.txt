@@ -20,3 +20,5 @@ function(brigade_add_part target)
   install(TARGETS ${target} DESTINATION libexec/brigade)
   add_dependencies(brigade_command ${target})
 endfunction()
+
+add_subdirectory(bench)

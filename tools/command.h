@@ -4,6 +4,7 @@
 
 /* clang-format off */
 #define BRIGADE_COMMANDS(COMMAND) \
+  COMMAND(bench, "measure Brigade beside Boehm and its targets") \
   /* in the order of the help */
 /* clang-format on */
 

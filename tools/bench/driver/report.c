@@ -1,0 +1,175 @@
+#include "tools/bench/driver/report.h"
+
+#include <brigade/base.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A figure that could not be had is NAN. */
+struct outcome {
+  double baseline, subject, ratio;
+  bool met;
+};
+
+static struct outcome judge(const struct bench_row *row, const struct bench_series *baseline,
+                            const struct bench_series *subject) {
+  struct outcome outcome = {.baseline = bench_series_median(baseline, row->figure),
+                            .subject = bench_series_median(subject, row->figure)};
+  outcome.ratio = outcome.baseline / outcome.subject;
+  switch (row->goal) {
+    case BENCH_NO_GOAL: break;
+    case BENCH_TIMES_BETTER: outcome.met = outcome.ratio >= row->target; break;
+    case BENCH_AT_MOST: outcome.met = outcome.subject <= row->target; break;
+    case BENCH_AT_LEAST: outcome.met = outcome.subject >= row->target; break;
+    case BENCH_FINISHES: outcome.met = !subject->failure; break;
+  }
+  return outcome;
+}
+
+/* ---- The table ---- */
+
+struct cell {
+  char text[32];
+};
+
+__attribute__((format(printf, 1, 2))) static struct cell cell(const char *format, ...) {
+  struct cell made;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(made.text, sizeof made.text, format, arguments);
+  va_end(arguments);
+  return made;
+}
+
+static struct cell figure_cell(double value, const struct bench_series *series) {
+  if (isnan(value)) return cell("%s", series->failure ? "fails" : "-");
+  return cell("%.*f", value < 10 ? 2 : 1, value);
+}
+
+static struct cell target_cell(const struct bench_row *row) {
+  switch (row->goal) {
+    case BENCH_TIMES_BETTER: return cell("%gx", row->target);
+    case BENCH_AT_MOST: return cell("<= %g", row->target);
+    case BENCH_AT_LEAST: return cell(">= %g", row->target);
+    case BENCH_FINISHES: return cell("finishes");
+    case BENCH_NO_GOAL: break;
+  }
+  return cell("-");
+}
+
+struct line {
+  const char *case_name, *figure, *baseline, *subject, *ratio, *target, *verdict;
+};
+
+static void print_line(const struct bench_report *report, struct line line) {
+  bool compared = report->comparison->baseline.name;
+  printf("%-*s  %-*s", report->case_width, line.case_name, report->figure_width, line.figure);
+  if (compared) printf("  %9s", line.baseline);
+  printf("  %9s", line.subject);
+  if (compared) printf("  %8s", line.ratio);
+  printf("  %8s%s%s\n", line.target, *line.verdict ? "  " : "", line.verdict);
+  fflush(stdout);
+}
+
+static void print_row(const struct bench_report *report, const struct bench_row *row,
+                      struct outcome outcome, const struct bench_series *baseline,
+                      const struct bench_series *subject) {
+  struct cell ratio = isfinite(outcome.ratio) ? cell("%.2fx", outcome.ratio) : cell("-");
+  struct cell theirs = figure_cell(outcome.baseline, baseline);
+  struct cell ours = figure_cell(outcome.subject, subject);
+  struct cell target = target_cell(row);
+  const char *verdict = outcome.met ? "met" : "missed";
+  print_line(report, (struct line){row->case_name, row->figure, theirs.text, ours.text, ratio.text,
+                                   target.text, row->goal == BENCH_NO_GOAL ? "" : verdict});
+}
+
+/* ---- JSON ---- */
+
+static json_t *number_or_null(double value) {
+  return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *row_json(const struct bench_row *row, struct outcome outcome) {
+  static const char *const goals[] = {[BENCH_TIMES_BETTER] = "times_better",
+                                      [BENCH_AT_MOST] = "at_most",
+                                      [BENCH_AT_LEAST] = "at_least",
+                                      [BENCH_FINISHES] = "finishes"};
+  bool has_goal = row->goal != BENCH_NO_GOAL;
+  return json_pack("{ss so so so ss? so so}", "figure", row->figure, "baseline",
+                   number_or_null(outcome.baseline), "subject", number_or_null(outcome.subject),
+                   "ratio", number_or_null(outcome.ratio), "goal", goals[row->goal], "target",
+                   number_or_null(has_goal && row->goal != BENCH_FINISHES ? row->target : NAN),
+                   "met", has_goal ? json_boolean(outcome.met) : json_null());
+}
+
+static json_t *series_json(const struct bench_series *series) {
+  if (!series->contender->name) return json_null();
+  return json_pack("{sO ss?}", "runs", series->runs, "failure", series->failure);
+}
+
+static void print_json(const struct bench_report *report) {
+  const struct bench_settings *settings = report->settings;
+  g_autofree char *options = g_utf8_make_valid(settings->options, -1);
+  json_auto_t *document = json_pack(
+      "{ss ss si si ss ss? ss si si sO}", "suite", settings->suite, "version", BRG_VERSION, "cpus",
+      g_get_num_processors(), "rounds", settings->rounds, "options", options, "baseline",
+      report->comparison->baseline.name, "subject", report->comparison->subject.name, "targets",
+      report->targets, "targets_met", report->targets_met, "cases", report->cases);
+  json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+  putchar('\n');
+}
+
+/* ---- Either ---- */
+
+struct bench_report bench_report_begin(const struct bench_settings *settings,
+                                       const struct bench_comparison *comparison,
+                                       const GArray *rows) {
+  struct line heading = {
+      "case",   "figure", comparison->baseline.name, comparison->subject.name, "better",
+      "target", ""};
+  struct bench_report report = {settings, comparison, json_array(), (int)strlen(heading.case_name),
+                                (int)strlen(heading.figure)};
+  for (size_t i = 0; i < rows->len; i++) {
+    const struct bench_row *row = &g_array_index(rows, struct bench_row, i);
+    report.case_width = MAX(report.case_width, (int)strlen(row->case_name));
+    report.figure_width = MAX(report.figure_width, (int)strlen(row->figure));
+  }
+  if (!settings->json) print_line(&report, heading);
+  return report;
+}
+
+void bench_report_add(struct bench_report *report, const struct bench_row *rows, size_t count,
+                      const struct bench_series *baseline, const struct bench_series *subject) {
+  json_t *figures = json_array();
+  for (const struct bench_row *row = rows; row < rows + count; row++) {
+    struct outcome outcome = judge(row, baseline, subject);
+    report->targets += row->goal != BENCH_NO_GOAL;
+    report->targets_met += outcome.met;
+    json_array_append_new(figures, row_json(row, outcome));
+    if (!report->settings->json) print_row(report, row, outcome, baseline, subject);
+  }
+  json_array_append_new(
+      report->cases, json_pack("{ss so so so}", "case", rows->case_name, "figures", figures,
+                               "baseline", series_json(baseline), "subject", series_json(subject)));
+}
+
+void bench_report_end(struct bench_report *report) {
+  unsigned rounds = report->settings->rounds;
+  if (report->settings->json) {
+    print_json(report);
+  } else {
+    printf(rounds > 1 ? "\nMedians of %u rounds" : "\n%u round", rounds);
+    printf(" on %u CPUs.", g_get_num_processors());
+    if (report->targets) printf(" Targets met: %u of %u.", report->targets_met, report->targets);
+    putchar('\n');
+  }
+  json_decref(report->cases);
+}
+
+void bench_report_progress(const struct bench_report *report, const char *activity) {
+  if (isatty(STDERR_FILENO))
+    g_printerr("\r\033[K%s", activity ? activity : "");
+  else if (activity && report->settings->json) /* in a log, the table's rows are the progress */
+    g_printerr("%s\n", activity);
+}

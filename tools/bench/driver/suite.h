@@ -1,0 +1,28 @@
+/* The suites of `brigade bench`. Each is a file in tools/bench/suites/ that defines NAME_suite. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* The first is the default. */
+/* clang-format off */
+#define BENCH_SUITES(SUITE) \
+  SUITE(yardstick, "allocation, tracing and pauses, beside Boehm") \
+  SUITE(scheduler, "the cost of packets and buckets, without a heap") \
+  /* in the order of the help */
+/* clang-format on */
+
+/* What the user asked for. */
+struct bench_settings {
+  const char *suite;
+  GPtrArray *cases; /* of strings; empty for all of the suite's */
+  unsigned rounds, timeout_s;
+  const char *options; /* BRIGADE_OPTIONS for the programs */
+  bool json, list;
+};
+
+enum bench_status { BENCH_OK, BENCH_FAILED, BENCH_BAD_USAGE };
+
+#define BENCH_DECLARE_SUITE(name, summary) \
+  enum bench_status name##_suite(const struct bench_settings *settings);
+BENCH_SUITES(BENCH_DECLARE_SUITE)

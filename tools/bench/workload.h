@@ -1,0 +1,68 @@
+/* What a workload is, and the helpers that workloads share. */
+#pragma once
+
+#include <time.h>
+
+#include "object.h"
+#include COLLECTOR /* the adapter; README.md lists what it defines */
+
+typedef struct samples {
+  size_t count;
+  uint64_t ns[8192];
+} samples;
+
+typedef struct workload {
+  const char *name;
+  size_t live_bytes;                            /* peak reachable bytes of one mutator */
+  uint64_t (*run)(mutator *m, samples *pauses); /* returns a checksum */
+} workload;
+
+static inline uint64_t now_ns(void) {
+  struct timespec t;
+  clock_gettime(CLOCK_MONOTONIC, &t);
+  return (uint64_t)t.tv_sec * 1000000000 + (uint64_t)t.tv_nsec;
+}
+
+static inline uint64_t next_random(uint64_t *state) {
+  *state = *state * 6364136223846793005u + 1442695040888963407u;
+  return *state >> 33;
+}
+
+static inline object **push(mutator *m, object *o) {
+  object **slot = &m->roots.slots[m->roots.count++];
+  *slot = o;
+  return slot;
+}
+
+/* Clears the slot, so that a conservative collector retains nothing by it. */
+static inline object *pop(mutator *m) {
+  object **slot = &m->roots.slots[--m->roots.count];
+  object *o = *slot;
+  *slot = NULL;
+  return o;
+}
+
+static inline object *new_node(mutator *m, uintptr_t value) {
+  object *node = collector_alloc(m, 2, 1);
+  object_raw(node)[0] = value;
+  return node;
+}
+
+enum { NODE_BYTES = 32 };
+#define TREE_NODES(depth) (((size_t)2 << (depth)) - 1)
+
+/* Children first, so that every store initialises the newest object. */
+static object *build_tree(mutator *m, int depth) {
+  if (depth == 0) return new_node(m, 0);
+  push(m, build_tree(m, depth - 1));
+  push(m, build_tree(m, depth - 1));
+  object *node = new_node(m, (uintptr_t)depth);
+  node->refs[1] = pop(m);
+  node->refs[0] = pop(m);
+  return node;
+}
+
+static uint64_t sum_tree(object *node) {
+  if (!node) return 0;
+  return 1 + object_raw(node)[0] + sum_tree(node->refs[0]) + sum_tree(node->refs[1]);
+}
