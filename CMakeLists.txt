@@ -9,9 +9,15 @@ option(BRIGADE_TESTS "Build the tests" ${BRIGADE_TOOLS})
 option(BRIGADE_WERROR "Treat compiler warnings as errors" OFF)
 set(BRIGADE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
+# Keeps a build folder of any name out of git, and so out of the tests' snapshot of the sources.
+if(NOT EXISTS ${PROJECT_BINARY_DIR}/.gitignore)
+  file(WRITE ${PROJECT_BINARY_DIR}/.gitignore "*\n")
+endif()
+
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/library.cmake)
+include(cmake/install.cmake)
 
 add_subdirectory(probes)
 add_subdirectory(scheduler)

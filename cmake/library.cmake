@@ -14,8 +14,19 @@ foreach(library brigade brigade_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME brigade
     LIBRARY_OUTPUT_DIRECTORY ${brigade_library_folder} ARCHIVE_OUTPUT_DIRECTORY ${brigade_library_folder})
   target_include_directories(${library} INTERFACE "$<BUILD_INTERFACE:${brigade_public_includes}>")
-  target_link_libraries(${library} PRIVATE PkgConfig::URCU Threads::Threads)
+  target_link_libraries(${library} PRIVATE Threads::Threads
+    $<BUILD_INTERFACE:PkgConfig::URCU> "$<INSTALL_INTERFACE:${URCU_LIBRARIES}>")
 endforeach()
+
+file(STRINGS scheduler/include/brigade/base.h abi_line REGEX "define BRG_ABI")
+string(REGEX MATCH "[0-9]+" abi "${abi_line}")
+set_target_properties(brigade PROPERTIES SOVERSION ${abi})
+target_link_options(brigade PRIVATE LINKER:--as-needed)
+
+# The same names under FetchContent as after find_package.
+set_target_properties(brigade_static PROPERTIES EXPORT_NAME static)
+add_library(Brigade::brigade ALIAS brigade)
+add_library(Brigade::static ALIAS brigade_static)
 
 function(brigade_add_layer name)
   add_library(${name} OBJECT ${ARGN})
