@@ -1,19 +1,13 @@
-/* One USDT probe for each event. */
+/* For each event, a USDT probe, and the function that fires it and calls the LTTng provider. */
 #include "probes/probe.h"
 
-#include <stdatomic.h>
-#include <unistd.h>
+#include <string.h>
+
+#include "probes/provider.h"
 
 #define _SDT_HAS_SEMAPHORES 1 /* NOLINT: the name belongs to sys/sdt.h */
 #define SDT_USE_VARIADIC
 #include <sys/sdt.h>
-
-struct brg_probe_source brg_probe_new_source(void) {
-  static _Atomic uint32_t serial;
-  /* Relaxed: only uniqueness matters. */
-  uint32_t number = atomic_fetch_add_explicit(&serial, 1, memory_order_relaxed) + 1;
-  return (struct brg_probe_source){(uint64_t)getpid() << 32 | number};
-}
 
 /* A tracer raises the semaphore while it is attached. sys/sdt.h dictates the semaphore's name, so
  * that name stays local and the library reads it through an alias. */
@@ -23,6 +17,23 @@ struct brg_probe_source brg_probe_new_source(void) {
       __attribute__((alias("brigade_" #event "_semaphore")));
 #define IGNORE(field)
 BRG_EVENTS(DEFINE_SEMAPHORE, IGNORE, IGNORE)
+
+/* BPF cannot take a page fault, so it reads a name that the process has never touched as empty. */
+static const char *paged_in(const char *text) {
+  if (text) (void)*(const volatile char *)(text + strlen(text));
+  return text;
+}
+
+#define STAMP_NUMBER(field) , event->stamp.field
+#define STAMP_TEXT(field) , event->stamp.field
+#define OWN_NUMBER(field) , event->field
+#define OWN_TEXT(field) , paged_in(event->field)
+#define FIRE(...) STAP_PROBEV(__VA_ARGS__)
+#define DEFINE_FIRE(name, meaning, fields)                                  \
+  static void fire_##name(const struct brg_event_##name *event) {           \
+    FIRE(brigade, name BRG_COMMON_FIELDS(STAMP_NUMBER, STAMP_TEXT) fields); \
+  }
+BRG_EVENTS(DEFINE_FIRE, OWN_NUMBER, OWN_TEXT)
 
 /* A function needs each field twice, as a parameter and as an argument. Fields therefore expand to
  * a sequence, (type, name)(type, name), which the pairs of macros below walk. */
@@ -38,10 +49,16 @@ BRG_EVENTS(DEFINE_SEMAPHORE, IGNORE, IGNORE)
 #define ARGUMENTS_B(type, field) , field ARGUMENTS_A
 #define ARGUMENTS_A_END
 #define ARGUMENTS_B_END
-#define FIRE(...) STAP_PROBEV(__VA_ARGS__)
 
-#define DEFINE_EMIT(event, meaning, fields)                                        \
-  void brg_emit_##event(struct brg_probe_source source END(PARAMETERS_A fields)) { \
-    FIRE(brigade, event, source.id END(ARGUMENTS_A fields));                       \
+/* The load of the provider pairs with the store in loader.c. */
+#define DEFINE_EMIT(name, meaning, fields)                                                 \
+  void brg_emit_##name(struct brg_probe_source source END(PARAMETERS_A fields)) {          \
+    const struct brg_provider *provider =                                                  \
+        atomic_load_explicit(&brg_loaded_provider, memory_order_acquire);                  \
+    bool for_lttng = provider && *provider->wants_##name, for_usdt = brg_listeners_##name; \
+    if (!for_lttng && !for_usdt) return;                                                   \
+    struct brg_event_##name emitted = {brg_stamp_now(source) END(ARGUMENTS_A fields)};     \
+    if (for_lttng) provider->record_##name(&emitted);                                      \
+    if (for_usdt) fire_##name(&emitted);                                                   \
   }
 BRG_EVENTS(DEFINE_EMIT, NUMBER, TEXT)

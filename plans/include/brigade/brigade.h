@@ -4,4 +4,5 @@
 #include <brigade/binding.h>
 #include <brigade/heap.h>
 #include <brigade/mutator.h>
+#include <brigade/tracing.h>
 #include <brigade/visit.h>
