@@ -21,8 +21,10 @@ include(cmake/install.cmake)
 
 add_subdirectory(probes)
 add_subdirectory(scheduler)
+add_subdirectory(plans)
 
 if(BRIGADE_TOOLS)
+  add_subdirectory(bindings/minimal)
   add_subdirectory(tools)
 endif()
 if(BRIGADE_TESTS)

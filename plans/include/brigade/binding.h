@@ -32,7 +32,8 @@ struct brg_binding {
   void (*thread_roots)(void *thread, struct brg_visitor *visitor);
 
   /* Hooks run on the thread that asks for a collection, under no lock of the library's. Each
-   * request calls before_stop and after_resume once, even if another thread's pause serves it. */
+   * request calls before_stop and after_resume once, even if another thread's pause serves it. A
+   * hook must not allocate, and only before_stop may use a blocking region. */
   void (*before_stop)(struct brg_mutator *requester);
   void (*before_trace)(struct brg_mutator *requester); /* in the pause, before each collection */
   void (*after_resume)(struct brg_mutator *requester);

@@ -23,7 +23,8 @@ BRG_INLINE struct brg_heap *brg_heap_create(const struct brg_heap_spec *spec,
   return brg_heap_create_for_abi(BRG_ABI, spec, error);
 }
 
-/* Frees every object, and returns once the heap's threads are gone. Detach the mutators first. */
+/* Frees every object, and returns once the heap's threads are gone. Other threads must have
+ * detached; the caller is detached for it. */
 BRG_API void brg_heap_destroy(struct brg_heap *heap);
 
 BRG_API void *brg_heap_vm(const struct brg_heap *heap);

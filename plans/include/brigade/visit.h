@@ -3,6 +3,7 @@
 
 #include <brigade/object.h>
 
+struct brg_observer;
 struct brg_tracer;
 
 /* How a block's objects are marked. The inline code handles the values of enum brg_kind. */
@@ -11,12 +12,23 @@ enum { BRG_BLOCK_SPECIAL = BRG_KINDS };
 /* Private to the library; public so that visiting can be inlined. */
 struct brg_visitor {
   uintptr_t base, span;
-  const uint8_t *routes; /* one for each block */
-  uint64_t *marks;       /* a bit for each granule */
-  brg_ref *top, *end;    /* of the mark stack */
-  bool shared;           /* other workers may be marking */
-  bool indirect;         /* every visit goes to the library, as for the verifier */
+  const uint8_t *routes;         /* one for each block */
+  uint64_t *marks;               /* a bit for each granule */
+  brg_ref *top, *end;            /* of the mark stack */
+  bool shared;                   /* other workers may be marking */
+  struct brg_observer *observer; /* if set, it is told of each slot and nothing is marked */
   struct brg_tracer *tracer;
+};
+
+enum { BRG_PREFETCH_DEPTH = 32 };
+
+/* Likewise private: one packet's marked objects that are yet to be scanned. They wait on the stack,
+ * or in a ring while their memory is fetched. */
+struct brg_tracer {
+  struct brg_visitor visitor;
+  brg_ref *bottom;
+  size_t ring_out, ring_in;
+  brg_ref ring[BRG_PREFETCH_DEPTH];
 };
 
 /* A sort of array element, such as a tagged value. */
@@ -61,7 +73,7 @@ BRG_INLINE bool brg_visitor_mark(const struct brg_visitor *visitor, uintptr_t of
  * the heap, is ignored. */
 BRG_INLINE brg_ref brg_visit_ref(struct brg_visitor *visitor, const void *slot, brg_ref object) {
   uintptr_t offset = (uintptr_t)object - visitor->base;
-  if (BRG_LIKELY(!visitor->indirect)) {
+  if (BRG_LIKELY(!visitor->observer)) {
     if (offset >= visitor->span) return object;
     uint8_t route = visitor->routes[offset / BRG_BLOCK_BYTES];
     if (BRG_LIKELY(route == BRG_SCANNED && visitor->top != visitor->end)) {

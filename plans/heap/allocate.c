@@ -1,0 +1,93 @@
+#include "plans/heap/allocate.h"
+
+#include <string.h>
+
+#include "plans/heap/pause.h"
+#include "plans/spaces/large.h"
+
+enum { MAX_BATCH_BLOCKS = 8 };
+
+/* Blocks are taken several at a time, to spare the lock, while that strands little of the room. */
+static size_t batch_for(const struct brg_heap *heap, uint64_t headroom) {
+  uint64_t share =
+      headroom / (16 * (uint64_t)BRG_BLOCK_BYTES) / brg_load_relaxed(&heap->world.count);
+  return brg_min(brg_max(share, 1), MAX_BATCH_BLOCKS);
+}
+
+static void serve_small(struct brg_request *request, uint64_t headroom, enum brg_effort effort) {
+  struct brg_member *member = request->member;
+  struct brg_size_class size = brg_size_class_of(request->bytes);
+  if (!brg_allocator_next_block(&member->allocator, &member->heap->space, request->kind, size,
+                                batch_for(member->heap, headroom), effort))
+    return;
+  request->object =
+      brg_buffer_take(&member->mutator.buffers[request->kind][size.index], size.cell_bytes);
+  request->stale_bytes = size.cell_bytes;
+}
+
+static void serve_large(struct brg_request *request, enum brg_effort effort) {
+  struct brg_member *member = request->member;
+  struct brg_space *space = &member->heap->space;
+  struct brg_run run = brg_large_allocate(space, request->kind, request->bytes, effort);
+  if (!run.bytes) return;
+  request->object = brg_object_at(&space->arena, run.offset);
+  request->stale_bytes = run.stale_bytes;
+  member->allocator.consumed += run.bytes;
+  brg_heap_publish(member->heap, member);
+}
+
+bool brg_request_serve(struct brg_request *request, bool urgent) {
+  struct brg_heap *heap = request->member->heap;
+  brg_lock(&heap->space.lock);
+  brg_heap_publish(heap, request->member);
+  uint64_t headroom = brg_pacer_headroom(&heap->pacer);
+  urgent |= !heap->options.plan->collects;
+  /* Late in the budget, collecting is cheaper than trading pages with the system. */
+  enum brg_effort effort =
+      urgent || headroom > heap->pacer.budget / 2 ? BRG_EFFORT_FULL : BRG_EFFORT_CHEAP;
+  if (urgent || request->bytes <= headroom) {
+    if (request->bytes <= BRG_MAX_SMALL_BYTES)
+      serve_small(request, headroom, effort);
+    else
+      serve_large(request, effort);
+  }
+  brg_unlock(&heap->space.lock);
+  return request->object != NULL;
+}
+
+/* Takes a cell without the lock, if the mutator has one within reach. */
+static inline brg_ref take_own_cell(struct brg_member *member, enum brg_kind kind, size_t bytes) {
+  struct brg_space *space = &member->heap->space;
+  struct brg_size_class size = brg_size_class_of(bytes);
+  struct brg_buffer *buffer = &member->mutator.buffers[kind][size.index];
+  if (buffer->cursor == buffer->limit &&
+      !brg_allocator_next_run(&member->allocator, &space->arena, kind, size.index) &&
+      !brg_allocator_next_spare(&member->allocator, space, kind, size))
+    return NULL;
+  brg_ref object = brg_buffer_take(buffer, size.cell_bytes);
+  if (kind != BRG_LEAF) brg_zero_cell((char *)object, size.cell_bytes);
+  return object;
+}
+
+__attribute__((noinline)) static brg_ref allocate_shared(struct brg_member *member,
+                                                         enum brg_kind kind, size_t bytes) {
+  struct brg_heap *heap = member->heap;
+  BRG_CHECK("mutator.allocates-while-running", member->blocking_depth == 0);
+  struct brg_request request = {.member = member, .kind = kind, .bytes = bytes};
+  /* Another thread's pause proves nothing, since others may have taken what it freed. Our own
+   * serves the request before anybody resumes, so its failure is final. */
+  for (bool final = bytes > heap->max_object_bytes; !final && !brg_request_serve(&request, false);)
+    final = !heap->options.plan->collects || brg_pause(member, &request);
+  if (request.object && kind != BRG_LEAF) memset(request.object, 0, request.stale_bytes);
+  if (!request.object && heap->binding.out_of_memory)
+    heap->binding.out_of_memory(&member->mutator, bytes);
+  return request.object;
+}
+
+brg_ref brg_alloc_slow(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
+  brg_poll(mutator);
+  bytes = brg_max(bytes, 1);
+  brg_ref object =
+      bytes <= BRG_MAX_SMALL_BYTES ? take_own_cell(brg_member_of(mutator), kind, bytes) : NULL;
+  return object ? object : allocate_shared(brg_member_of(mutator), kind, bytes);
+}

@@ -1,0 +1,176 @@
+/* A heap's life. */
+#include "plans/heap/heap.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "plans/heap/collection.h"
+#include "plans/heap/mutator.h"
+#include "plans/trace/marker.h"
+#include "scheduler/machine.h"
+
+enum { MIB = 1 << 20 };
+
+static enum brg_status adopt_binding(struct brg_heap *heap, const struct brg_heap_spec *spec,
+                                     struct brg_error *error) {
+  if (!spec->binding || !spec->binding->scan)
+    return brg_fail(error, BRG_INVALID, "the binding has no scan function");
+  heap->binding = *spec->binding;
+  if (!heap->binding.trace_loop) heap->binding.trace_loop = brg_trace_loop_indirect;
+  heap->vm = spec->vm;
+  heap->trace.binding = &heap->binding;
+  heap->trace.space = &heap->space;
+  return BRG_OK;
+}
+
+static enum brg_status choose_plan(struct brg_heap *heap, struct brg_error *error) {
+  const struct brg_plan *plan = heap->options.plan;
+  for (size_t i = 0; !plan; i++)
+    if (!(brg_plans[i]->needs & ~heap->binding.allows)) plan = brg_plans[i];
+  unsigned missing = plan->needs & ~heap->binding.allows;
+  if (missing)
+    return brg_fail(error, BRG_INVALID, "option plan: %s needs a binding that allows %s",
+                    plan->name,
+                    missing & BRG_MOVING ? "moving (BRG_MOVING)" : "a write barrier (BRG_BARRIER)");
+  heap->options.plan = plan;
+  heap->space.arms_cards = plan->has_nursery;
+  return BRG_OK;
+}
+
+/* Spare address space lets a large object find a gap however the others lie. */
+static bool map_arena(struct brg_arena *arena, uint64_t heap_bytes, uint64_t address_limit) {
+  uint64_t roomy =
+      brg_min(heap_bytes + brg_max(heap_bytes, brg_min(3 * heap_bytes, 4096 * (uint64_t)MIB)),
+              address_limit / 2);
+  return (roomy > heap_bytes && brg_arena_map(arena, brg_round_up(roomy, BRG_HUGE_BYTES))) ||
+         brg_arena_map(arena, brg_round_up(heap_bytes, BRG_HUGE_BYTES));
+}
+
+static enum brg_status reserve_memory(struct brg_heap *heap, struct brg_error *error) {
+  struct brg_options *options = &heap->options;
+  struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  uint64_t least = options->heap_max ? options->heap_max : brg_max(options->heap_min, MIB);
+  if (!options->heap_max)
+    options->heap_max = brg_max(
+        least,
+        brg_round_down(brg_min(brg_machine_memory_bytes() / 4 * 3, limit.rlim_cur / 2), MIB));
+  while (!map_arena(&heap->space.arena, options->heap_max, limit.rlim_cur)) {
+    if (options->heap_max > least)
+      options->heap_max = brg_max(least, options->heap_max / 2);
+    else if (limit.rlim_cur == RLIM_INFINITY)
+      return brg_fail(error, BRG_NO_MEMORY,
+                      "option heap-max: the system refuses %" PRIu64 " MiB of address space",
+                      least / MIB);
+    else
+      return brg_fail(error, BRG_NO_MEMORY,
+                      "option heap-max: %" PRIu64
+                      " MiB does not fit the address space limit of %" PRIu64 " MiB (ulimit -v)",
+                      least / MIB, (uint64_t)limit.rlim_cur / MIB);
+  }
+  brg_pages_init(&heap->space.pages, &heap->space.arena, options->heap_max);
+  heap->max_object_bytes = brg_pages_room_in(&heap->space.pages, options->heap_max);
+  return BRG_OK;
+}
+
+static void start_pacer(struct brg_heap *heap) {
+  const struct brg_plan *plan = heap->options.plan;
+  brg_pacer_init(
+      &heap->pacer,
+      (struct brg_pacer_config){
+          .min_bytes = brg_pages_room_in(&heap->space.pages, heap->options.heap_min),
+          .max_bytes = heap->max_object_bytes,
+          .overhead_percent = heap->options.space_overhead,
+          .copy_reserve = plan->copy_reserve,
+          /* Where nothing can move, only whole free blocks can feed a size class that grows. */
+          .free_reserve = heap->binding.allows & BRG_MOVING ? 0 : 0.125,
+          .has_nursery = plan->has_nursery,
+      });
+}
+
+static enum brg_status start_scheduler(struct brg_heap *heap, struct brg_pool *shared,
+                                       struct brg_error *error) {
+  heap->owns_pool = !shared;
+  heap->pool =
+      shared ? shared
+             : brg_pool_create(&(struct brg_pool_spec){.workers = (unsigned)heap->options.workers},
+                               error);
+  if (!heap->pool) return error->status;
+  heap->options.workers = brg_pool_workers(heap->pool);
+  heap->schedule = brg_schedule_create(
+      heap->pool, &(struct brg_schedule_spec){.owner = heap, .runs_in_pauses = true}, error);
+  if (!heap->schedule) return error->status;
+  brg_world_init(&heap->world, heap->schedule);
+  return brg_collection_declare(heap, error);
+}
+
+static enum brg_status build(struct brg_heap *heap, const struct brg_heap_spec *spec,
+                             struct brg_error *error) {
+  if (adopt_binding(heap, spec, error) || brg_options_read(&heap->options, spec, error) ||
+      choose_plan(heap, error) || reserve_memory(heap, error) ||
+      start_scheduler(heap, spec->pool, error))
+    return error->status;
+  start_pacer(heap);
+  heap->has_member_key = pthread_key_create(&heap->member_key, brg_detach_at_exit) == 0;
+  return heap->has_member_key ? BRG_OK
+                              : brg_fail(error, BRG_NO_MEMORY,
+                                         "the process has no thread-specific key left for a heap");
+}
+
+struct brg_heap *brg_heap_create_for_abi(unsigned abi, const struct brg_heap_spec *spec,
+                                         struct brg_error *error) {
+  struct brg_error unreported;
+  if (!error) error = &unreported;
+  if (abi != BRG_ABI) {
+    brg_fail(error, BRG_INVALID,
+             "the program was compiled for Brigade's ABI %u, but this library (%s) has ABI %d", abi,
+             BRG_VERSION, BRG_ABI);
+    return NULL;
+  }
+  struct brg_heap *heap = brg_allocate_lines(1, sizeof *heap, error);
+  if (!heap || build(heap, spec, error) == BRG_OK) return heap;
+  brg_heap_destroy(heap);
+  return NULL;
+}
+
+void brg_heap_destroy(struct brg_heap *heap) {
+  if (!heap) return;
+  if (heap->has_member_key) {
+    struct brg_mutator *own = pthread_getspecific(heap->member_key);
+    if (own) brg_detach(own);
+    pthread_key_delete(heap->member_key);
+  }
+  /* A thread that has just detached may still be on its way out of the lock. */
+  brg_lock(&heap->world.lock);
+  BRG_CHECK("heap.destroyed-with-no-other-thread-attached",
+            brg_load_relaxed(&heap->world.count) == 0);
+  brg_unlock(&heap->world.lock);
+  brg_schedule_destroy(heap->schedule);
+  if (heap->owns_pool) brg_pool_destroy(heap->pool);
+  brg_arena_unmap(&heap->space.arena);
+  free(heap);
+}
+
+void *brg_heap_vm(const struct brg_heap *heap) { return heap->vm; }
+
+struct brg_schedule *brg_heap_schedule(struct brg_heap *heap) {
+  return heap->schedule;
+}
+
+struct brg_bucket *brg_heap_bucket(struct brg_heap *heap, enum brg_heap_bucket which) {
+  return (unsigned)which < BRG_HEAP_BUCKETS ? heap->buckets[which] : NULL;
+}
+
+enum brg_status brg_heap_option(const struct brg_heap *heap, const char *name,
+                                struct brg_option_value *value, struct brg_error *error) {
+  return brg_options_print(&heap->options, name, value, error);
+}
+
+struct brg_stats brg_heap_stats(struct brg_heap *heap) {
+  brg_lock(&heap->space.lock);
+  struct brg_stats stats = heap->stats;
+  stats.heap_bytes = brg_pages_footprint(&heap->space.pages);
+  brg_unlock(&heap->space.lock);
+  return stats;
+}

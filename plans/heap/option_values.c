@@ -1,0 +1,141 @@
+#include "plans/heap/option_values.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "plans/plan.h"
+#include "scheduler/support.h"
+
+/* The text is ASCII, and what it means must not depend on the VM's locale. */
+static int folded(char letter) {
+  return letter == '_' ? '-' : letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+bool brg_same_name(const char *typed, const char *name) {
+  for (; *name; typed++, name++)
+    if (folded(*typed) != folded(*name)) return false;
+  return *typed == '\0';
+}
+
+struct unit {
+  const char *name; /* NULL ends a table */
+  uint64_t factor;
+};
+
+/* Digits, perhaps with a fraction, and then one of the units. */
+static bool parse_quantity(const char *text, const struct unit *units, uint64_t *result) {
+  unsigned __int128 digits = 0;
+  uint64_t divisor = 1;
+  const char *start = text, *point = NULL;
+  for (; isdigit((unsigned char)*text) || (*text == '.' && !point); text++) {
+    if (*text == '.') {
+      point = text;
+      continue;
+    }
+    digits = digits * 10 + (unsigned)(*text - '0');
+    if (digits > UINT64_MAX || (point && __builtin_mul_overflow(divisor, 10, &divisor)))
+      return false;
+  }
+  if (text - start == (point ? 1 : 0)) return false;
+  text += strspn(text, " \t");
+  while (units->name && !brg_same_name(text, units->name)) units++;
+  if (!units->name) return false;
+  digits *= units->factor;
+  if (digits / divisor > UINT64_MAX || (units->factor == 1 && digits % divisor)) return false;
+  *result = (uint64_t)(digits / divisor);
+  return true;
+}
+
+static bool parse_number(const struct brg_option *option, const char *text,
+                         const struct unit *units, uint64_t *field) {
+  uint64_t value = 0;
+  bool automatic = strcmp(option->info.initial, "auto") == 0 && brg_same_name(text, "auto");
+  if (!automatic &&
+      (!parse_quantity(text, units, &value) || value < option->least || value > option->most))
+    return false;
+  *field = value;
+  return true;
+}
+
+#define SIZE_UNIT(letter, power)                                            \
+  {letter, UINT64_C(1) << (power)}, {letter "B", UINT64_C(1) << (power)}, { \
+    letter "iB", UINT64_C(1) << (power)                                     \
+  }
+static const struct unit size_units[] = {
+    SIZE_UNIT("T", 40),
+    SIZE_UNIT("G", 30),
+    SIZE_UNIT("M", 20),
+    SIZE_UNIT("K", 10),
+    {"", 1},
+    {"B", 1},
+    {0},
+};
+
+static bool parse_size(const struct brg_option *option, const char *text, void *field,
+                       struct brg_error *why) {
+  (void)why;
+  return parse_number(option, text, size_units, field);
+}
+
+static void print_size(const void *field, struct brg_option_value *value) {
+  uint64_t bytes = *(const uint64_t *)field;
+  const struct unit *unit = size_units;
+  while (unit->factor > 1 && (bytes == 0 || bytes % unit->factor)) unit++;
+  (void)snprintf(value->text, sizeof value->text, "%" PRIu64 "%s", bytes / unit->factor,
+                 unit->name);
+}
+
+static bool parse_count(const struct brg_option *option, const char *text, void *field,
+                        struct brg_error *why) {
+  (void)why;
+  return parse_number(option, text, (const struct unit[]){{"", 1}, {0}}, field);
+}
+
+static bool parse_percent(const struct brg_option *option, const char *text, void *field,
+                          struct brg_error *why) {
+  (void)why;
+  return parse_number(option, text, (const struct unit[]){{"", 1}, {"%", 1}, {0}}, field);
+}
+
+static void print_count(const void *field, struct brg_option_value *value) {
+  (void)snprintf(value->text, sizeof value->text, "%" PRIu64, *(const uint64_t *)field);
+}
+
+static bool parse_switch(const struct brg_option *option, const char *text, void *field,
+                         struct brg_error *why) {
+  (void)option, (void)why;
+  static const char *const words[] = {"off", "on", "false", "true", "no", "yes", "0", "1"};
+  for (size_t i = 0; i < BRG_COUNT_OF(words); i++) {
+    if (!brg_same_name(text, words[i])) continue;
+    *(bool *)field = i % 2;
+    return true;
+  }
+  return false;
+}
+
+static void print_switch(const void *field, struct brg_option_value *value) {
+  (void)snprintf(value->text, sizeof value->text, "%s", *(const bool *)field ? "on" : "off");
+}
+
+static bool parse_plan(const struct brg_option *option, const char *text, void *field,
+                       struct brg_error *why) {
+  (void)option, (void)why;
+  const struct brg_plan *const *plan = brg_plans;
+  while (*plan && !brg_same_name(text, (*plan)->name)) plan++;
+  if (!*plan && !brg_same_name(text, "auto")) return false;
+  *(const struct brg_plan **)field = *plan;
+  return true;
+}
+
+static void print_plan(const void *field, struct brg_option_value *value) {
+  (void)snprintf(value->text, sizeof value->text, "%s",
+                 (*(const struct brg_plan *const *)field)->name);
+}
+
+const struct brg_option_type brg_size_option = {parse_size, print_size};
+const struct brg_option_type brg_count_option = {parse_count, print_count};
+const struct brg_option_type brg_percent_option = {parse_percent, print_count};
+const struct brg_option_type brg_switch_option = {parse_switch, print_switch};
+const struct brg_option_type brg_plan_option = {parse_plan, print_plan};

@@ -1,0 +1,22 @@
+/* The one table of options: it parses them, reads them back and describes them. */
+#pragma once
+
+#include <brigade/heap.h>
+
+#include "plans/plan.h"
+
+/* Zero stands for `auto` until the heap resolves it. */
+struct brg_options {
+  const struct brg_plan *plan;
+  uint64_t heap_min, heap_max;
+  uint64_t space_overhead;
+  uint64_t workers;
+  bool verify, log;
+};
+
+/* The table's initial values, then the spec's defaults, the environment, and the spec's options. */
+enum brg_status brg_options_read(struct brg_options *options, const struct brg_heap_spec *spec,
+                                 struct brg_error *error);
+
+enum brg_status brg_options_print(const struct brg_options *options, const char *name,
+                                  struct brg_option_value *value, struct brg_error *error);

@@ -1,0 +1,63 @@
+/* The mutators of a heap, and the handshake that stops them.
+ *
+ * A mutator's state word has BRG_STOP_REQUESTED from the stop request to the resume, and SAFE while
+ * it promises not to touch the heap. Both sides change it by read-modify-write, so exactly one of
+ * them learns that the other came first: a request awaits the mutators that it found running, and a
+ * mutator that turns safe reports in if it finds the request. The resume sets waiting mutators
+ * running itself, so each makes progress however soon the next request comes. */
+#pragma once
+
+#include <brigade/mutator.h>
+#include <brigade/scheduler.h>
+#include <urcu/list.h>
+
+#include "plans/spaces/cells.h"
+#include "probes/probe.h"
+
+enum { BRG_NAME_BYTES = 64 };
+
+/* The whole of a mutator. It is its thread's own, except in a pause. */
+struct brg_member {
+  struct brg_mutator mutator; /* first */
+  struct brg_heap *heap;
+  void *thread;
+  struct brg_allocator allocator;
+  unsigned blocking_depth;
+  struct cds_list_head link; /* under the world's lock */
+  char name[BRG_NAME_BYTES]; /* written under the world's lock */
+};
+
+struct brg_world {
+  struct brg_schedule *schedule; /* where stopped mutators wait, and help */
+  struct brg_probe_source source;
+
+  struct brg_lock lock;
+  struct cds_list_head members; /* fixed once they have all stopped, until the resume */
+  struct cds_list_head joining; /* attached in this pause */
+  _Atomic unsigned count;       /* of both; a hint outside the lock */
+  bool stopping;
+  bool full_wanted; /* by a mutator whose request this pause serves */
+  /* What mutators are given at the resume and when they attach. */
+  const uint8_t *cards;
+
+  _Alignas(BRG_CACHE_LINE) _Atomic uint32_t awaited;
+};
+
+static inline struct brg_member *brg_member_of(const struct brg_mutator *mutator) {
+  return (struct brg_member *)mutator;
+}
+
+void brg_world_init(struct brg_world *world, struct brg_schedule *schedule);
+
+/* Joining waits for a pause that is under way. A mutator leaves while running. */
+void brg_world_join(struct brg_world *world, struct brg_member *member);
+void brg_world_leave(struct brg_world *world, struct brg_member *member);
+
+/* Returns true with all other mutators stopped. If another got there first, waits out that pause,
+ * which honours `full`, and returns false. */
+bool brg_world_stop(struct brg_world *world, struct brg_member *requester, bool full);
+void brg_world_resume(struct brg_world *world);
+
+/* Promises not to touch the heap; takes that back, once no pause is under way. */
+void brg_world_turn_safe(struct brg_world *world, struct brg_member *member);
+void brg_world_turn_running(struct brg_world *world, struct brg_member *member);

@@ -1,0 +1,48 @@
+/* Compiles the trace loop around a binding's scan function:
+ *
+ *   #define BRG_SCAN my_scan
+ *   #define BRG_TRACE_LOOP my_trace_loop
+ *   #include <brigade/trace_loop.h>
+ *
+ * This defines the static function `my_trace_loop`, for the `trace_loop` of struct brg_binding. */
+#include <brigade/visit.h>
+
+#if defined(BRG_SCAN) && defined(BRG_TRACE_LOOP)
+
+/* Scans a few microseconds' worth of objects, depth first. One that lies near the last is in the
+ * cache, or on its way there; any other waits in the ring while it is fetched. */
+__attribute__((flatten)) static void BRG_TRACE_LOOP(struct brg_tracer *tracer) {
+  const uintptr_t near = 4096;
+  struct brg_visitor visitor = tracer->visitor;
+  visitor.observer = NULL;
+  brg_ref *const bottom = tracer->bottom;
+  uintptr_t last = 0;
+  for (int fuel = 2048; fuel > 0; fuel--) {
+    brg_ref object;
+    if (BRG_LIKELY(visitor.top != bottom)) {
+      object = *--visitor.top;
+      if (BRG_UNLIKELY((uintptr_t)object - last + near > 2 * near)) {
+        __builtin_prefetch(object);
+        __builtin_prefetch((char *)object + BRG_GRANULE);
+        brg_ref *place = &tracer->ring[tracer->ring_in++ % BRG_PREFETCH_DEPTH];
+        brg_ref oldest = *place;
+        *place = object;
+        if (tracer->ring_in - tracer->ring_out <= BRG_PREFETCH_DEPTH) continue;
+        tracer->ring_out++;
+        object = oldest;
+      }
+    } else if (tracer->ring_out != tracer->ring_in) {
+      object = tracer->ring[tracer->ring_out++ % BRG_PREFETCH_DEPTH];
+    } else {
+      break;
+    }
+    last = (uintptr_t)object;
+    BRG_SCAN(object, &visitor);
+  }
+  tracer->visitor.top = visitor.top;
+  tracer->visitor.shared = visitor.shared;
+}
+
+#undef BRG_SCAN
+#undef BRG_TRACE_LOOP
+#endif

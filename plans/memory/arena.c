@@ -1,0 +1,62 @@
+#include "plans/memory/arena.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Each side table, and how many of its bits describe one block. */
+#define TABLES(TABLE)                                \
+  TABLE(marks, BRG_BLOCK_GRANULES)                   \
+  TABLE(spare_marks, BRG_BLOCK_GRANULES)             \
+  TABLE(cards, 8 * (size_t)BRG_BLOCK_CARDS)          \
+  TABLE(large_extents, 32 * (size_t)BRG_BLOCK_PAGES) \
+  TABLE(used, BRG_BLOCK_PAGES)                       \
+  TABLE(warm, BRG_BLOCK_PAGES)                       \
+  TABLE(blocks, 8 * sizeof(struct brg_block))        \
+  TABLE(routes, 8)                                   \
+  TABLE(occupied, 1)                                 \
+  TABLE(touched, 1)                                  \
+  TABLE(dirty, 1)
+
+static size_t table_bytes(const struct brg_arena *arena, size_t heap_bytes, size_t bits_per_block) {
+  size_t bits = brg_divide_up(heap_bytes, BRG_BLOCK_BYTES) * bits_per_block;
+  size_t mask = arena->system_page_bytes - 1;
+  return (brg_divide_up(bits, 8) + mask) & ~mask;
+}
+
+size_t brg_arena_table_bytes(const struct brg_arena *arena, size_t bytes) {
+  size_t total = 0;
+#define ADD(name, bits) total += table_bytes(arena, bytes, bits);
+  TABLES(ADD)
+  return total;
+}
+
+bool brg_arena_map(struct brg_arena *arena, size_t span) {
+  arena->system_page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+  arena->mapping_bytes = BRG_HUGE_BYTES + span + brg_arena_table_bytes(arena, span);
+  arena->mapping = brg_map(arena->mapping_bytes);
+  if (!arena->mapping) return false;
+  /* Huge pages are asked for one at a time, as each is charged to the limit. */
+  madvise(arena->mapping, arena->mapping_bytes, MADV_NOHUGEPAGE);
+  arena->base = (char *)arena->mapping + (-(uintptr_t)arena->mapping & (BRG_HUGE_BYTES - 1));
+  arena->span = span;
+  char *next = arena->base + span;
+#define PLACE(name, bits)     \
+  arena->name = (void *)next; \
+  next += table_bytes(arena, span, bits);
+  TABLES(PLACE)
+  return true;
+}
+
+void brg_arena_unmap(struct brg_arena *arena) { brg_unmap(arena->mapping, arena->mapping_bytes); }
+
+static void release_table(const struct brg_arena *arena, void *table, size_t bits, size_t from,
+                          size_t to) {
+  size_t start = table_bytes(arena, from, bits), end = table_bytes(arena, to, bits);
+  if (start < end) madvise((char *)table + start, end - start, MADV_DONTNEED);
+}
+
+void brg_arena_release_tables(struct brg_arena *arena, size_t from, size_t to) {
+#define RELEASE(name, bits) release_table(arena, (void *)arena->name, bits, from, to);
+  TABLES(RELEASE)
+}

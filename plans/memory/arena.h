@@ -1,0 +1,114 @@
+/* The heap's address space, and the side tables that describe it. One mapping holds them all, and
+ * costs memory only where it is touched. An "offset" is a distance in bytes from `base`. */
+#pragma once
+
+#include <brigade/visit.h>
+
+#include "plans/memory/bits.h"
+#include "scheduler/lock.h"
+
+enum {
+  BRG_PAGE_BYTES = 4096, /* the unit of large objects, whatever the system's page size */
+  BRG_HUGE_BYTES = 2 << 20,
+  BRG_BLOCK_PAGES = BRG_BLOCK_BYTES / BRG_PAGE_BYTES,
+  BRG_BLOCK_GRANULES = BRG_BLOCK_BYTES / BRG_GRANULE,
+  BRG_BLOCK_MARK_WORDS = BRG_BLOCK_GRANULES / 64,
+  BRG_BLOCK_CARDS = BRG_BLOCK_BYTES / BRG_CARD_BYTES,
+};
+
+/* A quiet card has only young objects, or the plan has no barrier. See also BRG_CARD_ARMED. */
+enum { BRG_CARD_QUIET = 0, BRG_CARD_DIRTY = 2 };
+
+/* A block holds either cells of one size and kind, or pages of large objects. Between pauses, a
+ * block of cells belongs to the allocator that took it, and all else to the space's lock. */
+struct brg_block {
+  struct brg_block *next; /* on a list of blocks with free cells, or of the tracer's */
+  uint32_t reciprocal;    /* x * reciprocal >> 32 == x / cell_bytes, within a block */
+  uint16_t cell_bytes;    /* 0 unless it holds cells */
+  uint16_t live_cells;    /* at the last census */
+  /* Every cell that starts below this is an object. Above it, only marked cells are. */
+  uint16_t cursor;
+  uint8_t kind, size_class;
+  bool condemned; /* this collection moves its objects */
+  /* A bit for each page at which a large object starts; and which of those are leaves, have been
+   * through a census, and have a dirty card. */
+  uint8_t large_heads, large_leaves, large_old;
+  _Atomic uint8_t large_dirty;
+  struct brg_lock moving; /* held to decide the fate of one of its objects, while condemned */
+};
+
+struct brg_arena {
+  char *base;
+  size_t span;
+
+  /* A bit for each granule, set at the start of an object. `marks` is the last finished trace's.
+   * `spare_marks` is clear outside collections: a full trace marks there, and then they swap. */
+  uint64_t *marks, *spare_marks;
+  uint8_t *cards;
+
+  /* For each page. The bitmaps are explained in pages.h. */
+  uint32_t *large_extents; /* at a large object's first page its length, at others the way back */
+  uint64_t *used, *warm;
+
+  /* For each block. */
+  struct brg_block *blocks;
+  uint8_t *routes;            /* its enum brg_kind, or BRG_BLOCK_SPECIAL if large or condemned */
+  _Atomic uint64_t *occupied; /* a bit: an object may start here */
+  _Atomic uint64_t *touched;  /* a bit: the next census must look here, even a nursery's */
+  _Atomic uint64_t *dirty;    /* a bit: an object that starts here has a dirty card */
+
+  void *mapping;
+  size_t mapping_bytes, system_page_bytes;
+};
+
+/* `span` is a multiple of BRG_HUGE_BYTES. Returns false if the system refuses. */
+bool brg_arena_map(struct brg_arena *arena, size_t span);
+void brg_arena_unmap(struct brg_arena *arena);
+
+/* At most what the side tables of the first `bytes` of the heap cost. */
+size_t brg_arena_table_bytes(const struct brg_arena *arena, size_t bytes);
+
+/* Gives the system the side tables of a range that, with all above it, is unused. */
+void brg_arena_release_tables(struct brg_arena *arena, size_t from, size_t to);
+
+static inline size_t brg_offset_of(const struct brg_arena *arena, const void *address) {
+  return (uintptr_t)address - (uintptr_t)arena->base;
+}
+
+static inline brg_ref brg_object_at(const struct brg_arena *arena, size_t offset) {
+  return (brg_ref)(void *)(arena->base + offset);
+}
+
+static inline struct brg_block *brg_block_at(const struct brg_arena *arena, size_t offset) {
+  return &arena->blocks[offset / BRG_BLOCK_BYTES];
+}
+
+static inline size_t brg_block_index(const struct brg_arena *arena, const struct brg_block *block) {
+  return (size_t)(block - arena->blocks);
+}
+
+static inline size_t brg_block_offset(const struct brg_arena *arena,
+                                      const struct brg_block *block) {
+  return brg_block_index(arena, block) * BRG_BLOCK_BYTES;
+}
+
+/* Sets a block's bit in `occupied` or `touched`. A pause orders it before the census that reads it.
+ */
+static inline void brg_flag_block(_Atomic uint64_t *bits, size_t index) {
+  if (!(brg_load_relaxed(&bits[index / 64]) & brg_bit(index)))
+    brg_or_acq_rel(&bits[index / 64], brg_bit(index));
+}
+
+/* For a bitmap that workers may be marking. Pairs with brg_set_mark: a copy is seen whole. */
+static inline bool brg_is_marked(const uint64_t *marks, size_t offset) {
+  return __atomic_load_n(&marks[offset / BRG_GRANULE / 64], __ATOMIC_ACQUIRE) &
+         brg_bit(offset / BRG_GRANULE);
+}
+
+static inline void brg_set_mark(uint64_t *marks, size_t offset, bool shared) {
+  uint64_t *word = &marks[offset / BRG_GRANULE / 64], bit = brg_bit(offset / BRG_GRANULE);
+  if (shared)
+    __atomic_fetch_or(word, bit, __ATOMIC_RELEASE); /* pairs with brg_is_marked */
+  else
+    *word |= bit;
+}

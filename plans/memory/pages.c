@@ -1,0 +1,184 @@
+#include "plans/memory/pages.h"
+
+#include <sys/mman.h>
+
+enum { HUGE_PAGES = BRG_HUGE_BYTES / BRG_PAGE_BYTES, RESERVE_SHARE = 256 };
+#define NONE SIZE_MAX
+
+static size_t capacity_at(const struct brg_pages *pages, size_t frontier) {
+  size_t tables = brg_arena_table_bytes(pages->arena, frontier * BRG_PAGE_BYTES);
+  return brg_saturating_sub(pages->limit_bytes, tables) / BRG_PAGE_BYTES;
+}
+
+static size_t reserve_for(size_t heap_bytes) {
+  return brg_round_up(heap_bytes / RESERVE_SHARE / BRG_PAGE_BYTES + 1, BRG_BLOCK_PAGES);
+}
+
+static void set_frontier(struct brg_pages *pages, size_t frontier) {
+  pages->frontier = frontier;
+  pages->capacity = capacity_at(pages, frontier);
+}
+
+void brg_pages_init(struct brg_pages *pages, struct brg_arena *arena, size_t limit_bytes) {
+  *pages = (struct brg_pages){
+      .arena = arena, .limit_bytes = limit_bytes, .reserve = reserve_for(limit_bytes)};
+  set_frontier(pages, 0);
+}
+
+size_t brg_pages_room_in(const struct brg_pages *pages, size_t heap_bytes) {
+  size_t overhead =
+      brg_arena_table_bytes(pages->arena, heap_bytes) + reserve_for(heap_bytes) * BRG_PAGE_BYTES;
+  return brg_saturating_sub(heap_bytes, overhead);
+}
+
+size_t brg_pages_footprint(const struct brg_pages *pages) {
+  return (pages->used + pages->warm) * BRG_PAGE_BYTES +
+         brg_arena_table_bytes(pages->arena, pages->frontier * BRG_PAGE_BYTES);
+}
+
+static void advise(const struct brg_pages *pages, size_t from, size_t to, int advice) {
+  madvise(pages->arena->base + from * BRG_PAGE_BYTES, (to - from) * BRG_PAGE_BYTES, advice);
+}
+
+/* First fit, over the pages below `end` whose bit is `wanted`. */
+static size_t find_run(const uint64_t *bits, bool wanted, size_t end, struct brg_run_hints *hints,
+                       size_t count, size_t alignment) {
+  size_t length = brg_min(count, BRG_RUN_LENGTHS);
+  size_t *hint = alignment > 1 ? &hints->block : &hints->by_length[length];
+  bool hint_follows = true;
+  for (size_t start = *hint;;) {
+    start = (brg_bits_find(bits, start, end, wanted) + alignment - 1) & -alignment;
+    if (hint_follows) *hint = start;
+    if (start + count > end) return NONE;
+    size_t stop = brg_bits_find(bits, start, start + count, !wanted);
+    if (stop == start + count) return start;
+    if (stop - start >= length) hint_follows = false;
+    start = stop;
+  }
+}
+
+/* Makes the highest warm pages cold, until `keep` remain. Works in the system's whole pages. */
+static void release_warm(struct brg_pages *pages, size_t keep) {
+  uint64_t *warm = pages->arena->warm;
+  size_t unit = brg_max(pages->arena->system_page_bytes / BRG_PAGE_BYTES, 1);
+  for (size_t end = pages->frontier; pages->warm > keep && end > 0;) {
+    end = brg_bits_find_last(warm, 0, end, true);
+    size_t start = brg_bits_find_last(warm, 0, end, false);
+    size_t to = brg_round_down(end, unit);
+    size_t from = brg_max(brg_round_up(start, unit),
+                          brg_saturating_sub(to, brg_round_up(pages->warm - keep, unit)));
+    end = start;
+    if (from >= to) continue;
+    /* Or the kernel would in time fill the gap, to make the huge page whole again. */
+    advise(pages, brg_round_down(from, HUGE_PAGES), brg_round_up(to, HUGE_PAGES), MADV_NOHUGEPAGE);
+    /* It refuses locked memory, which then stays warm. */
+    if (madvise(pages->arena->base + from * BRG_PAGE_BYTES, (to - from) * BRG_PAGE_BYTES,
+                MADV_DONTNEED) != 0)
+      return;
+    brg_bits_fill(warm, from, to, false);
+    pages->warm -= to - from;
+  }
+}
+
+static struct brg_run use(struct brg_pages *pages, size_t start, size_t count) {
+  struct brg_arena *arena = pages->arena;
+  size_t stale = brg_bits_find_last(arena->warm, start, start + count, true) - start;
+  pages->warm -= brg_bits_count(arena->warm, start, start + count);
+  pages->used += count;
+  brg_bits_fill(arena->warm, start, start + count, false);
+  brg_bits_fill(arena->used, start, start + count, true);
+  return (struct brg_run){start * BRG_PAGE_BYTES, count * BRG_PAGE_BYTES, stale * BRG_PAGE_BYTES};
+}
+
+/* Asks for huge pages under a run that is about to be used, wherever all else in one is cold. The
+ * rest of such a page becomes warm, so it must fit the limit. Small heaps go without. */
+static void ask_for_huge_pages(struct brg_pages *pages, size_t start, size_t end) {
+  struct brg_arena *arena = pages->arena;
+  size_t from = brg_round_down(start, HUGE_PAGES), to = brg_round_up(end, HUGE_PAGES);
+  if (pages->used < HUGE_PAGES) return;
+  if (brg_bits_count(arena->used, from, start) || brg_bits_count(arena->warm, from, start))
+    from += HUGE_PAGES;
+  size_t frontier = brg_max(pages->frontier, to),
+         extra = brg_saturating_sub(start, from) + to - end;
+  if (brg_bits_count(arena->used, end, to) || brg_bits_count(arena->warm, end, to) ||
+      pages->used + pages->warm + extra + pages->reserve > capacity_at(pages, frontier))
+    to -= HUGE_PAGES;
+  if (from >= to) return;
+  if (pages->used + pages->warm + brg_saturating_sub(start, from) > pages->capacity) return;
+  advise(pages, from, to, MADV_HUGEPAGE);
+  brg_bits_fill(arena->warm, from, start, true);
+  brg_bits_fill(arena->warm, end, to, true);
+  pages->warm += brg_saturating_sub(start, from) + brg_saturating_sub(to, end);
+  set_frontier(pages, brg_max(pages->frontier, to));
+  pages->warm_hints = (struct brg_run_hints){0};
+}
+
+static struct brg_run take_cold(struct brg_pages *pages, size_t count, size_t alignment,
+                                size_t kept_back, enum brg_effort effort) {
+  struct brg_arena *arena = pages->arena;
+  size_t start = find_run(arena->used, false, arena->span / BRG_PAGE_BYTES, &pages->free_hints,
+                          count, alignment);
+  if (start == NONE) return (struct brg_run){0};
+  size_t frontier = brg_max(pages->frontier, start + count),
+         capacity = capacity_at(pages, frontier);
+  if (pages->used + count + kept_back > capacity) return (struct brg_run){0};
+  size_t warm_allowed = capacity - pages->used - count;
+  bool over = pages->warm - brg_bits_count(arena->warm, start, start + count) > warm_allowed;
+  if (over && effort == BRG_EFFORT_CHEAP) return (struct brg_run){0};
+  struct brg_run run = use(pages, start, count);
+  set_frontier(pages, frontier);
+  /* Release more than is needed now, so that the next runs need no system call. */
+  if (over)
+    release_warm(pages, brg_saturating_sub(warm_allowed, capacity / 64));
+  else
+    ask_for_huge_pages(pages, start, start + count);
+  return run;
+}
+
+static struct brg_run take(struct brg_pages *pages, size_t count, size_t most, size_t alignment,
+                           enum brg_effort effort) {
+  size_t kept_back = effort == BRG_EFFORT_RESERVE ? 0 : pages->reserve;
+  size_t room = brg_saturating_sub(pages->capacity, pages->used + kept_back);
+  if (count > room) return (struct brg_run){0};
+  if (pages->hints_stale) {
+    pages->warm_hints = pages->free_hints = (struct brg_run_hints){0};
+    pages->hints_stale = false;
+  }
+  const uint64_t *warm = pages->arena->warm;
+  size_t start = pages->warm < count
+                     ? NONE
+                     : find_run(warm, true, pages->frontier, &pages->warm_hints, count, alignment);
+  if (start == NONE) return take_cold(pages, count, alignment, kept_back, effort);
+  size_t end = brg_bits_find(warm, start + count,
+                             brg_min(start + brg_min(most, room), pages->frontier), false);
+  return use(pages, start, (end - start) & -alignment);
+}
+
+struct brg_run brg_pages_take(struct brg_pages *pages, size_t bytes, enum brg_effort effort) {
+  size_t count = brg_divide_up(bytes, BRG_PAGE_BYTES);
+  return take(pages, count, count, 1, effort);
+}
+
+struct brg_run brg_pages_take_blocks(struct brg_pages *pages, size_t most, enum brg_effort effort) {
+  return take(pages, BRG_BLOCK_PAGES, most * BRG_BLOCK_PAGES, BRG_BLOCK_PAGES, effort);
+}
+
+void brg_pages_free(struct brg_pages *pages, size_t offset, size_t bytes) {
+  size_t start = offset / BRG_PAGE_BYTES, count = bytes / BRG_PAGE_BYTES;
+  brg_bits_fill(pages->arena->used, start, start + count, false);
+  brg_bits_fill(pages->arena->warm, start, start + count, true);
+  pages->used -= count;
+  pages->warm += count;
+  pages->hints_stale = true;
+}
+
+void brg_pages_trim(struct brg_pages *pages, size_t keep_bytes) {
+  struct brg_arena *arena = pages->arena;
+  size_t keep = brg_saturating_sub(keep_bytes / BRG_PAGE_BYTES, pages->used);
+  if (pages->warm <= keep) return;
+  release_warm(pages, keep);
+  size_t frontier = brg_max(brg_bits_find_last(arena->used, 0, pages->frontier, true),
+                            brg_bits_find_last(arena->warm, 0, pages->frontier, true));
+  brg_arena_release_tables(arena, frontier * BRG_PAGE_BYTES, pages->frontier * BRG_PAGE_BYTES);
+  set_frontier(pages, frontier);
+}

@@ -1,0 +1,4 @@
+/* Allocates until the heap is full, and never collects: the first step of a port. */
+#include "plans/plan.h"
+
+const struct brg_plan brg_plan_nogc = {.name = "nogc"};

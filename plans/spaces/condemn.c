@@ -1,0 +1,60 @@
+#include "plans/spaces/condemn.h"
+
+#include <string.h>
+
+#include "plans/spaces/cells.h"
+
+enum { LEVELS = 16 };
+
+static void condemn(struct brg_arena *arena, struct brg_block *block) {
+  size_t index = brg_block_index(arena, block);
+  block->condemned = true;
+  arena->routes[index] = BRG_BLOCK_SPECIAL;
+  if (block->live_cells)
+    memset(&arena->marks[index * BRG_BLOCK_MARK_WORDS], 0, BRG_BLOCK_MARK_WORDS * sizeof(uint64_t));
+}
+
+void brg_condemn_all(struct brg_space *space) {
+  struct brg_arena *arena = &space->arena;
+  brg_partial_clear(space, false);
+  for (size_t word = 0; word < brg_space_block_words(space); word++) {
+    BRG_FOR_EACH_BIT (bit, brg_load_relaxed(&arena->occupied[word])) { /* the pause orders it */
+      struct brg_block *block = &arena->blocks[word * 64 + bit];
+      if (block->cell_bytes) condemn(arena, block);
+    }
+  }
+}
+
+static void condemn_in_class(struct brg_space *space, enum brg_kind kind, size_t size_class,
+                             unsigned sixteenths) {
+  /* Sort by fullness. Blocks that have been allocated in are of unknown fullness, and go last. */
+  struct brg_block *levels[LEVELS + 1] = {0};
+  size_t free_bytes = 0;
+  for (struct brg_block *block; (block = brg_partial_pop(space, kind, size_class));) {
+    size_t level =
+        block->cursor ? LEVELS : (size_t)block->live_cells * LEVELS / brg_block_cells(block);
+    block->next = levels[level];
+    levels[level] = block;
+    free_bytes += brg_block_free_bytes(block);
+  }
+  /* Emptying a block takes its own free cells out of use, and as many more as it has objects. The
+   * rest go back so that the fullest are filled first. */
+  for (size_t level = 0; level <= LEVELS; level++) {
+    for (struct brg_block *block = levels[level], *next; block; block = next) {
+      next = block->next;
+      size_t cost = brg_block_cells(block) * block->cell_bytes;
+      if (level < sixteenths && cost <= free_bytes) {
+        free_bytes -= cost;
+        condemn(&space->arena, block);
+      } else {
+        brg_partial_push(space, block);
+      }
+    }
+  }
+}
+
+void brg_condemn_sparse(struct brg_space *space, unsigned sixteenths) {
+  for (size_t kind = 0; kind < BRG_KINDS; kind++)
+    for (size_t size_class = 0; size_class < BRG_SIZE_CLASSES; size_class++)
+      condemn_in_class(space, (enum brg_kind)kind, size_class, sixteenths);
+}

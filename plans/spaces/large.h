@@ -1,0 +1,27 @@
+/* Large objects: whole pages each, never moved, marked in the same bitmaps as small ones. */
+#pragma once
+
+#include "plans/spaces/space.h"
+
+/* With the lock. The caller zeroes the run's stale bytes, if the kind needs it. */
+struct brg_run brg_large_allocate(struct brg_space *space, enum brg_kind kind, size_t bytes,
+                                  enum brg_effort effort);
+
+/* With the lock. */
+void brg_large_free(struct brg_space *space, struct brg_extent object);
+
+/* A page's bit in its block's masks. */
+static inline uint8_t brg_large_bit(size_t offset) {
+  return (uint8_t)(1U << offset / BRG_PAGE_BYTES % BRG_BLOCK_PAGES);
+}
+
+/* The large object that starts at `offset`. */
+static inline struct brg_extent brg_large_at(const struct brg_arena *arena, size_t offset) {
+  bool leaf = brg_block_at(arena, offset)->large_leaves & brg_large_bit(offset);
+  return (struct brg_extent){offset,
+                             (size_t)arena->large_extents[offset / BRG_PAGE_BYTES] * BRG_PAGE_BYTES,
+                             leaf ? BRG_LEAF : BRG_SCANNED};
+}
+
+/* As brg_space_find, in a block that holds no cells. */
+struct brg_extent brg_large_find(const struct brg_arena *arena, size_t offset);

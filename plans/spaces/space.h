@@ -1,0 +1,41 @@
+/* Where objects live: small ones in blocks of cells, large ones in runs of pages. Every plan uses
+ * it. */
+#pragma once
+
+#include "plans/memory/pages.h"
+
+/* An amount of objects. */
+struct brg_tally {
+  uint64_t objects, bytes;
+  uint64_t scanned_bytes; /* those of `bytes` that may hold references */
+};
+
+struct brg_space {
+  struct brg_arena arena;
+  bool arms_cards; /* the plan has a write barrier */
+
+  _Alignas(BRG_CACHE_LINE) struct brg_lock lock; /* covers all below */
+  struct brg_pages pages;
+  /* Blocks with free cells that no allocator holds. Those that have been allocated in since the
+   * last census come first. Atomic so that an allocator can see an empty list without the lock. */
+  struct brg_block *_Atomic partial[BRG_KINDS][BRG_SIZE_CLASSES];
+  uint64_t partial_bytes; /* the free cells on those lists */
+
+  /* What the last census found: all that is live, and the part that no earlier census had seen. */
+  struct brg_tally live, promoted;
+};
+
+/* Words of the per-block bitmaps that may have a bit set. */
+static inline size_t brg_space_block_words(const struct brg_space *space) {
+  return brg_divide_up(space->pages.frontier, 64 * (size_t)BRG_BLOCK_PAGES);
+}
+
+/* A stretch of the heap. */
+struct brg_extent {
+  size_t offset, bytes;
+  enum brg_kind kind;
+};
+
+/* The object that holds the byte at `offset`; its `bytes` are 0 if there is none. Exact in a pause,
+ * until the block is condemned. */
+struct brg_extent brg_space_find(const struct brg_space *space, size_t offset);

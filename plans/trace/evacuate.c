@@ -1,0 +1,96 @@
+#include "plans/trace/evacuate.h"
+
+#include <string.h>
+
+#include "plans/spaces/cells.h"
+
+struct brg_copy_context {
+  struct brg_allocator allocator;
+  struct brg_buffer buffers[BRG_KINDS][BRG_SIZE_CLASSES];
+  struct brg_space *to_space;
+  uint64_t exhausted[BRG_KINDS]; /* a bit for each size class that has found no room */
+};
+
+static void prepare(struct brg_worker *worker, void *memory) {
+  struct brg_copy_context *context = memory;
+  context->allocator.buffers = context->buffers;
+  context->allocator.consumed = 0;
+  context->to_space = brg_trace_of(worker)->space;
+  memset(context->exhausted, 0, sizeof context->exhausted);
+}
+
+static void release(struct brg_worker *worker, void *memory) {
+  struct brg_copy_context *context = memory;
+  brg_lock(&context->to_space->lock);
+  brg_allocator_retire(&context->allocator, context->to_space);
+  brg_unlock(&context->to_space->lock);
+  brg_add_relaxed(&brg_trace_of(worker)->moved_bytes, context->allocator.consumed);
+}
+
+struct brg_context_set_spec brg_copy_context_spec(struct brg_bucket *release_in) {
+  return (struct brg_context_set_spec){"copy", sizeof(struct brg_copy_context), prepare, release,
+                                       release_in};
+}
+
+static bool refill(struct brg_copy_context *context, enum brg_kind kind,
+                   struct brg_size_class size) {
+  struct brg_space *space = context->to_space;
+  if (context->exhausted[kind] & brg_bit(size.index)) return false;
+  if (brg_allocator_next_run(&context->allocator, &space->arena, kind, size.index)) return true;
+  brg_lock(&space->lock);
+  bool found = brg_allocator_next_block(&context->allocator, space, kind, size, 1, BRG_EFFORT_FULL);
+  brg_unlock(&space->lock);
+  if (!found) context->exhausted[kind] |= brg_bit(size.index);
+  return found;
+}
+
+/* NULL if there is no room. */
+static brg_ref copy(struct brg_copy_context *context, const struct brg_block *block,
+                    brg_ref object) {
+  struct brg_buffer *buffer = &context->buffers[block->kind][block->size_class];
+  struct brg_size_class size = {block->size_class, block->cell_bytes};
+  if (buffer->cursor == buffer->limit && !refill(context, block->kind, size)) return NULL;
+  char *cell = (char *)brg_buffer_take(buffer, size.cell_bytes);
+  for (size_t done = 0; done < size.cell_bytes; done += BRG_GRANULE)
+    memcpy(cell + done, (char *)object + done, BRG_GRANULE);
+  return (brg_ref)(void *)cell;
+}
+
+brg_ref brg_forwarding_address(const struct brg_trace *trace, brg_ref object) {
+  bool moved = brg_is_marked(trace->forwarded, brg_offset_of(&trace->space->arena, object));
+  return moved ? *(brg_slot *)object : NULL;
+}
+
+static brg_ref settled_address(const struct brg_trace *trace, brg_ref object) {
+  return brg_is_marked(trace->marks, brg_offset_of(&trace->space->arena, object))
+             ? object
+             : brg_forwarding_address(trace, object);
+}
+
+brg_ref brg_evacuate(struct brg_visitor *visitor, struct brg_block *block, brg_ref object) {
+  struct brg_marker *marker = brg_marker_of(visitor);
+  struct brg_trace *trace = marker->trace;
+  const struct brg_arena *arena = &trace->space->arena;
+  brg_ref home = settled_address(trace, object);
+  if (home) return home;
+  if (!marker->copy_context) marker->copy_context = brg_lease(marker->worker, trace->copy_contexts);
+
+  bool shared = visitor->shared;
+  if (shared) {
+    brg_lock(&block->moving);
+    home = settled_address(trace, object);
+  }
+  bool ours = !home;
+  if (ours) {
+    home = copy(marker->copy_context, block, object);
+    if (!home) home = object;
+    brg_set_mark(trace->marks, brg_offset_of(arena, home), shared);
+    if (home != object) {
+      *(brg_slot *)object = home;
+      brg_set_mark(trace->forwarded, brg_offset_of(arena, object), shared);
+    }
+  }
+  if (shared) brg_unlock(&block->moving);
+  if (ours && block->kind != BRG_LEAF) brg_marker_push(visitor, home);
+  return home;
+}

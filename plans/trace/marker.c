@@ -1,0 +1,144 @@
+#include "plans/trace/marker.h"
+
+#include <string.h>
+
+#include "plans/trace/cards.h"
+
+struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worker *worker) {
+  struct brg_trace *trace = brg_trace_of(worker);
+  const struct brg_arena *arena = &trace->space->arena;
+  memset(marker, 0, offsetof(struct brg_marker, stack));
+  marker->trace = trace;
+  marker->worker = worker;
+  marker->tracer.bottom = marker->stack;
+  marker->tracer.visitor = (struct brg_visitor){
+      .base = (uintptr_t)arena->base,
+      .span = arena->span,
+      .routes = arena->routes,
+      .marks = trace->marks,
+      .top = marker->stack,
+      .end = marker->stack + BRG_MARK_STACK_OBJECTS,
+      .shared = !brg_worker_is_alone(worker),
+      .tracer = &marker->tracer,
+  };
+  return &marker->tracer.visitor;
+}
+
+static size_t depth(const struct brg_visitor *visitor) {
+  return (size_t)(visitor->top - visitor->tracer->bottom);
+}
+
+static size_t prefetching(const struct brg_tracer *tracer) {
+  return tracer->ring_in - tracer->ring_out;
+}
+
+static size_t queued(const struct brg_marker *marker) {
+  return depth(&marker->tracer.visitor) + prefetching(&marker->tracer);
+}
+
+bool brg_marker_spawn(struct brg_visitor *visitor, const struct brg_packet *packet) {
+  struct brg_worker *worker = brg_marker_of(visitor)->worker;
+  bool spawned = brg_spawn(worker, packet);
+  visitor->shared = !brg_worker_is_alone(worker);
+  return spawned;
+}
+
+bool brg_marker_next(struct brg_marker *marker, struct brg_packet *packet, uintptr_t step,
+                     struct brg_range *piece) {
+  bool more = brg_range_next(marker->worker, packet, step, piece);
+  marker->tracer.visitor.shared = !brg_worker_is_alone(marker->worker);
+  return more;
+}
+
+static void mark_chunk(struct brg_worker *worker, struct brg_packet *packet) {
+  struct brg_chunk *chunk = packet->words[0].pointer;
+  struct brg_marker marker;
+  struct brg_visitor *visitor = brg_marker_begin(&marker, worker);
+  memcpy(visitor->top, chunk->objects, chunk->count * sizeof(brg_ref));
+  visitor->top += chunk->count;
+  brg_chunk_give_back(marker.trace, chunk);
+  brg_marker_finish(&marker);
+}
+
+static void drop_oldest(struct brg_visitor *visitor, size_t count) {
+  brg_ref *bottom = visitor->tracer->bottom;
+  memmove(bottom, bottom + count, (depth(visitor) - count) * sizeof(brg_ref));
+  visitor->top -= count;
+}
+
+/* Makes a packet of the oldest objects of the stack and the newest of the ring. Oldest, since those
+ * lead to the most work; newest, since those have not been fetched yet. */
+static bool give_away(struct brg_visitor *visitor, size_t from_stack, size_t from_ring) {
+  static const struct brg_packet_kind mark = {"mark", mark_chunk};
+  struct brg_tracer *tracer = visitor->tracer;
+  struct brg_trace *trace = brg_marker_of(visitor)->trace;
+  struct brg_chunk *chunk = brg_chunk_take(trace);
+  if (!chunk) return false;
+  from_stack = brg_min(from_stack, BRG_CHUNK_OBJECTS - from_ring);
+  memcpy(chunk->objects, tracer->bottom, from_stack * sizeof(brg_ref));
+  for (size_t i = 0; i < from_ring; i++)
+    chunk->objects[from_stack + i] = tracer->ring[(tracer->ring_in - 1 - i) % BRG_PREFETCH_DEPTH];
+  chunk->count = from_stack + from_ring;
+  if (!brg_marker_spawn(visitor, &(struct brg_packet){&mark, {{.pointer = chunk}}})) {
+    brg_chunk_give_back(trace, chunk);
+    return false;
+  }
+  drop_oldest(visitor, from_stack);
+  tracer->ring_in -= from_ring;
+  return true;
+}
+
+static bool give_away_all(struct brg_marker *marker) {
+  struct brg_visitor *visitor = &marker->tracer.visitor;
+  while (queued(marker) > 0)
+    if (!give_away(visitor, depth(visitor), prefetching(&marker->tracer))) return false;
+  return true;
+}
+
+void brg_marker_push(struct brg_visitor *visitor, brg_ref object) {
+  if (visitor->top == visitor->end && !give_away(visitor, BRG_CHUNK_OBJECTS, 0)) {
+    struct brg_marker *marker = brg_marker_of(visitor);
+    for (size_t i = 0; i < BRG_CHUNK_OBJECTS; i++)
+      brg_cards_dirty_object(&marker->trace->space->arena, marker->stack[i]);
+    drop_oldest(visitor, BRG_CHUNK_OBJECTS);
+    marker->overflowed = true;
+  }
+  *visitor->top++ = object;
+}
+
+static void drain(struct brg_marker *marker) {
+  struct brg_visitor *visitor = &marker->tracer.visitor;
+  while (queued(marker) > 0) {
+    marker->trace->binding->trace_loop(&marker->tracer);
+    if (queued(marker) == 0) return;
+    enum brg_advice advice = brg_worker_advice(marker->worker, queued(marker) > 1);
+    if (advice == BRG_YIELD && give_away_all(marker)) return;
+    if (advice == BRG_SHARE)
+      give_away(visitor, (depth(visitor) + (prefetching(&marker->tracer) == 1)) / 2,
+                prefetching(&marker->tracer) / 2);
+    visitor->shared = !brg_worker_is_alone(marker->worker);
+  }
+}
+
+void brg_marker_make_room(struct brg_marker *marker) {
+  if (depth(&marker->tracer.visitor) >= BRG_MARK_STACK_OBJECTS / 4) drain(marker);
+}
+
+void brg_marker_finish(struct brg_marker *marker) {
+  drain(marker);
+  while (marker->overflowed) {
+    marker->overflowed = false;
+    struct brg_space *space = marker->trace->space;
+    brg_lock(&space->lock);
+    size_t words = brg_space_block_words(space);
+    brg_unlock(&space->lock);
+    for (size_t word = 0; word < words; word++) brg_cards_scan(marker, word);
+    drain(marker);
+  }
+}
+
+void brg_marker_hand_over(struct brg_marker *marker) {
+  /* Overflowed objects are this marker's to find again, whatever becomes of the rest. */
+  give_away_all(marker);
+  brg_marker_finish(marker);
+}

@@ -1,0 +1,51 @@
+/* One packet's part in a trace. It marks from a private stack, and turns part of that into a packet
+ * only when the stack is full or another worker could use it. With no page to put that part in, it
+ * dirties the objects' cards instead and finds them again there, so a trace always completes. */
+#pragma once
+
+#include "plans/trace/chunks.h"
+
+enum { BRG_MARK_STACK_OBJECTS = 1024 };
+
+struct brg_marker {
+  struct brg_tracer tracer; /* first, so that a visitor leads here */
+  struct brg_trace *trace;
+  struct brg_worker *worker;
+  struct brg_copy_context *copy_context; /* once leased */
+  struct brg_extent remembered;          /* the large object being scanned for its dirty cards */
+  bool overflowed;
+  brg_ref stack[BRG_MARK_STACK_OBJECTS];
+};
+
+/* Is told of slots in place of a marker. */
+struct brg_observer {
+  void (*observe)(struct brg_observer *observer, const void *slot, brg_ref object);
+};
+
+static inline struct brg_marker *brg_marker_of(const struct brg_visitor *visitor) {
+  return (struct brg_marker *)visitor->tracer;
+}
+
+/* Returns the marker's visitor. Functions here that take one may be given the trace loop's copy. */
+struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worker *worker);
+
+/* Queues a marked object for scanning. */
+void brg_marker_push(struct brg_visitor *visitor, brg_ref object);
+
+/* As brg_spawn. Marking turns atomic first, since another worker may take the packet at once. */
+bool brg_marker_spawn(struct brg_visitor *visitor, const struct brg_packet *packet);
+
+/* As brg_range_next, with the same care. */
+bool brg_marker_next(struct brg_marker *marker, struct brg_packet *packet, uintptr_t step,
+                     struct brg_range *piece);
+
+/* Scans what is queued if the stack is filling up. */
+void brg_marker_make_room(struct brg_marker *marker);
+
+/* Each of these ends a marker's use: the first scans what is queued, the second leaves it to
+ * packets. */
+void brg_marker_finish(struct brg_marker *marker);
+void brg_marker_hand_over(struct brg_marker *marker);
+
+/* The trace loop around the binding's `scan` pointer. */
+void brg_trace_loop_indirect(struct brg_tracer *tracer);

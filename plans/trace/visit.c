@@ -1,0 +1,37 @@
+/* The visits that <brigade/visit.h> leaves to the library, and tracing from a VM's own packets. */
+#include <brigade/heap.h>
+
+#include "plans/spaces/large.h"
+#include "plans/trace/evacuate.h"
+#include "plans/trace/marker.h"
+
+brg_ref brg_visit_slow(struct brg_visitor *visitor, const void *slot, brg_ref object) {
+  if (visitor->observer) {
+    visitor->observer->observe(visitor->observer, slot, object);
+    return object;
+  }
+  size_t offset = (uintptr_t)object - visitor->base;
+  if (offset >= visitor->span) return object;
+  const struct brg_arena *arena = &brg_marker_of(visitor)->trace->space->arena;
+  struct brg_block *block = brg_block_at(arena, offset);
+  if (block->condemned) return brg_evacuate(visitor, block, object);
+  if (!brg_visitor_mark(visitor, offset)) return object;
+  enum brg_kind kind = block->cell_bytes ? block->kind : brg_large_at(arena, offset).kind;
+  if (kind != BRG_LEAF) brg_marker_push(visitor, object);
+  return object;
+}
+
+void brg_trace_roots(struct brg_worker *worker,
+                     void (*roots)(void *data, struct brg_visitor *visitor), void *data) {
+  struct brg_marker marker;
+  roots(data, brg_marker_begin(&marker, worker));
+  brg_marker_finish(&marker);
+}
+
+brg_ref brg_survivor(struct brg_worker *worker, brg_ref object) {
+  const struct brg_trace *trace = brg_trace_of(worker);
+  const struct brg_arena *arena = &trace->space->arena;
+  size_t offset = brg_offset_of(arena, object);
+  if (offset >= arena->span || brg_is_marked(trace->marks, offset)) return object;
+  return brg_block_at(arena, offset)->condemned ? brg_forwarding_address(trace, object) : NULL;
+}
