@@ -15,6 +15,7 @@ endfunction()
 
 # Both collectors are linked as their users link them: as shared libraries.
 brigade_add_yardstick(yardstick-boehm boehm.h PkgConfig::BOEHM)
+brigade_add_yardstick(yardstick-brigade brigade.h brigade)
 
 add_executable(bench-packets packets.c)
 target_link_libraries(bench-packets PRIVATE brigade)

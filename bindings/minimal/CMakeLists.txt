@@ -1,0 +1,2 @@
+add_executable(minimal minimal.c)
+target_link_libraries(minimal PRIVATE brigade)
