@@ -18,26 +18,26 @@ __attribute__((flatten)) static void BRG_TRACE_LOOP(struct brg_tracer *tracer) {
   brg_ref *const bottom = tracer->bottom;
   uintptr_t last = 0;
   for (int fuel = 2048; fuel > 0; fuel--) {
-    brg_ref object;
+    brg_ref ref;
     if (BRG_LIKELY(visitor.top != bottom)) {
-      object = *--visitor.top;
-      if (BRG_UNLIKELY((uintptr_t)object - last + near > 2 * near)) {
-        __builtin_prefetch(object);
-        __builtin_prefetch((char *)object + BRG_GRANULE);
+      ref = *--visitor.top;
+      if (BRG_UNLIKELY((uintptr_t)ref - last + near > 2 * near)) {
+        __builtin_prefetch(ref);
+        __builtin_prefetch((char *)ref + BRG_GRANULE);
         brg_ref *place = &tracer->ring[tracer->ring_in++ % BRG_PREFETCH_DEPTH];
         brg_ref oldest = *place;
         *place = object;
         if (tracer->ring_in - tracer->ring_out <= BRG_PREFETCH_DEPTH) continue;
         tracer->ring_out++;
-        object = oldest;
+        ref = oldest;
       }
     } else if (tracer->ring_out != tracer->ring_in) {
-      object = tracer->ring[tracer->ring_out++ % BRG_PREFETCH_DEPTH];
+      ref = tracer->ring[tracer->ring_out++ % BRG_PREFETCH_DEPTH];
     } else {
       break;
     }
-    last = (uintptr_t)object;
-    BRG_SCAN(object, &visitor);
+    last = (uintptr_t)ref;
+    BRG_SCAN(ref, &visitor);
   }
   tracer->visitor.top = visitor.top;
   tracer->visitor.shared = visitor.shared;

@@ -42,7 +42,7 @@ enum { BRG_MAX_WHOLE_ARRAY = 1024 };
 
 /* The inline calls' slow paths. Each does the whole job, so other languages can call them instead.
  */
-BRG_API brg_ref brg_visit_slow(struct brg_visitor *visitor, const void *slot, brg_ref object);
+BRG_API brg_ref brg_visit_slow(struct brg_visitor *visitor, const void *slot, brg_ref ref);
 BRG_API void brg_visit_array_slow(struct brg_visitor *visitor, void *first, size_t count,
                                   const struct brg_element *element);
 BRG_API const struct brg_element brg_plain_slots;
@@ -68,33 +68,33 @@ BRG_INLINE bool brg_visitor_mark(const struct brg_visitor *visitor, uintptr_t of
     (visitor)->shared = (copy).shared;                  \
   } while (0)
 
-/* For slots with an encoding of their own: reports that `slot` refers to `object`, and returns the
+/* For slots with an encoding of their own: reports that `slot` holds `ref`, and returns the
  * object's address from now on. Store that back if it differs. NULL, and any other address outside
  * the heap, is ignored. */
-BRG_INLINE brg_ref brg_visit_ref(struct brg_visitor *visitor, const void *slot, brg_ref object) {
-  uintptr_t offset = (uintptr_t)object - visitor->base;
+BRG_INLINE brg_ref brg_visit_ref(struct brg_visitor *visitor, const void *slot, brg_ref ref) {
+  uintptr_t offset = (uintptr_t)ref - visitor->base;
   if (BRG_LIKELY(!visitor->observer)) {
-    if (offset >= visitor->span) return object;
+    if (offset >= visitor->span) return ref;
     uint8_t route = visitor->routes[offset / BRG_BLOCK_BYTES];
     if (BRG_LIKELY(route == BRG_SCANNED && visitor->top != visitor->end)) {
-      if (brg_visitor_mark(visitor, offset)) *visitor->top++ = object;
-      return object;
+      if (brg_visitor_mark(visitor, offset)) *visitor->top++ = ref;
+      return ref;
     }
     if (BRG_LIKELY(route == BRG_LEAF)) {
       brg_visitor_mark(visitor, offset);
-      return object;
+      return ref;
     }
   }
-  BRG_WITH_VISITOR_COPY(visitor, copy, object = brg_visit_slow(&copy, slot, object));
-  return object;
+  BRG_WITH_VISITOR_COPY(visitor, copy, ref = brg_visit_slow(&copy, slot, ref));
+  return ref;
 }
 
 /* Visits a plain slot. */
 BRG_INLINE void brg_visit(struct brg_visitor *visitor, brg_slot *slot) {
   /* Relaxed: two workers that scan one object store the same address. */
-  brg_ref object = __atomic_load_n(slot, __ATOMIC_RELAXED);
-  brg_ref now = brg_visit_ref(visitor, slot, object);
-  if (BRG_UNLIKELY(now != object)) __atomic_store_n(slot, now, __ATOMIC_RELAXED);
+  brg_ref ref = __atomic_load_n(slot, __ATOMIC_RELAXED);
+  brg_ref now = brg_visit_ref(visitor, slot, ref);
+  if (BRG_UNLIKELY(now != ref)) __atomic_store_n(slot, now, __ATOMIC_RELAXED);
 }
 
 /* Visits an array. A long one is visited later, in slices, on any workers, and in a nursery
