@@ -26,7 +26,7 @@ __attribute__((flatten)) static void BRG_TRACE_LOOP(struct brg_tracer *tracer) {
         __builtin_prefetch((char *)ref + BRG_GRANULE);
         brg_ref *place = &tracer->ring[tracer->ring_in++ % BRG_PREFETCH_DEPTH];
         brg_ref oldest = *place;
-        *place = object;
+        *place = ref;
         if (tracer->ring_in - tracer->ring_out <= BRG_PREFETCH_DEPTH) continue;
         tracer->ring_out++;
         ref = oldest;
