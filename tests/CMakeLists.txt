@@ -12,3 +12,19 @@ function(brigade_add_suite name)
   add_test(NAME ${folder}/${name} COMMAND test_${folder}_${name})
   set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 300)
 endfunction()
+
+# brigade_add_script(NAME) runs NAME.py, which may import tests.support.project, as the CTest test
+# FOLDER/NAME. Scripts test the tools and the install, so they run only without sanitizers.
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+function(brigade_add_script name)
+  if(BRIGADE_SANITIZE)
+    return()
+  endif()
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  add_test(NAME ${folder}/${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND Python3::Interpreter -B -m tests.${folder}.${name} --verbose)
+  set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 300
+    ENVIRONMENT "BRIGADE_BUILD=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER}")
+endfunction()
+
+add_subdirectory(tools)
