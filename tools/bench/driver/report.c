@@ -158,7 +158,7 @@ void bench_report_end(struct bench_report *report) {
   unsigned rounds = report->settings->rounds;
   if (report->settings->json) {
     print_json(report);
-  } else {
+  } else if (json_array_size(report->cases) > 0) {
     printf(rounds > 1 ? "\nMedians of %u rounds" : "\n%u round", rounds);
     printf(" on %u CPUs.", g_get_num_processors());
     if (report->targets) printf(" Targets met: %u of %u.", report->targets_met, report->targets);
