@@ -22,3 +22,4 @@ function(brigade_add_part target)
 endfunction()
 
 add_subdirectory(bench)
+add_subdirectory(options)

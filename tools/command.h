@@ -5,6 +5,7 @@
 /* clang-format off */
 #define BRIGADE_COMMANDS(COMMAND) \
   COMMAND(bench, "measure Brigade beside Boehm and its targets") \
+  COMMAND(options, "list the options of a heap") \
   /* in the order of the help */
 /* clang-format on */
 

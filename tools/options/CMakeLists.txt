@@ -1,0 +1,1 @@
+target_sources(brigade_command PRIVATE command.c)
