@@ -27,4 +27,6 @@ function(brigade_add_script name)
     ENVIRONMENT "BRIGADE_BUILD=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER}")
 endfunction()
 
+add_subdirectory(install)
+add_subdirectory(project)
 add_subdirectory(tools)

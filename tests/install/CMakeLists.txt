@@ -1,0 +1,2 @@
+brigade_add_script(examples)
+brigade_add_script(package)

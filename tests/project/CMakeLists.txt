@@ -1,0 +1,1 @@
+brigade_add_script(layers)
