@@ -2,7 +2,6 @@ brigade_add_layer(brigade_probes loader.c probe.c stamp.c)
 
 # The LTTng provider is loaded by name. It lies beside the libraries, so the shared one searches its
 # own directory, and the static one has its programs search there.
-include(GNUInstallDirs)
 set_property(TARGET brigade APPEND PROPERTY BUILD_RPATH $ORIGIN)
 set_property(TARGET brigade APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 cmake_path(APPEND installed_libraries $<INSTALL_PREFIX> ${CMAKE_INSTALL_LIBDIR})

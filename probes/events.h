@@ -12,7 +12,7 @@
 #define BRG_COMMON_FIELDS(NUMBER, TEXT) \
   NUMBER(source) NUMBER(thread) TEXT(thread_name) NUMBER(cpu_ns)
 
-/* EVENT(name, meaning, fields), with up to six fields, each NUMBER(name) or TEXT(name). */
+/* EVENT(name, meaning, fields), with up to ten fields, each NUMBER(name) or TEXT(name). */
 /* clang-format off */
 #define BRG_EVENTS(EVENT, NUMBER, TEXT)                                                            \
   EVENT(stop_request, "A thread asks the mutators to stop; the pause begins",                      \

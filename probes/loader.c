@@ -11,14 +11,9 @@
 
 const struct brg_provider *_Atomic brg_loaded_provider;
 
-/* Held while loading and across a fork, so that a fork calls all of the provider's hooks or none.
- */
-static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
-static bool has_tried; /* under `loading` */
-
-/* Call with `loading` held, which orders the load. */
 static const struct brg_provider *loaded(void) {
-  return atomic_load_explicit(&brg_loaded_provider, memory_order_relaxed);
+  /* Pairs with the store in load. */
+  return atomic_load_explicit(&brg_loaded_provider, memory_order_acquire);
 }
 
 static const struct brg_provider *open_provider(const char *file, const char **problem) {
@@ -29,7 +24,7 @@ static const struct brg_provider *open_provider(const char *file, const char **p
   return NULL;
 }
 
-static void try_loading(void) {
+static void load(void) {
   const char *problem = NULL, *offered = secure_getenv(BRG_PROVIDER_VARIABLE);
   const struct brg_provider *provider = open_provider(BRG_PROVIDER_FILE, &problem);
   if (!provider && offered) provider = open_provider(offered, &problem);
@@ -37,17 +32,13 @@ static void try_loading(void) {
     dprintf(STDERR_FILENO, "brigade: LTTng tracing is off: %s\n", problem);
   else if (!provider->daemon_is_running())
     dprintf(STDERR_FILENO, "brigade: LTTng tracing is off until lttng-sessiond is started\n");
-  /* Pairs with the load in probe.c. */
+  /* Pairs with the loads here and in probe.c. */
   atomic_store_explicit(&brg_loaded_provider, provider, memory_order_release);
 }
 
-static bool load_once(void) {
-  pthread_mutex_lock(&loading);
-  if (!has_tried) try_loading();
-  has_tried = true;
-  bool is_loaded = loaded() != NULL;
-  pthread_mutex_unlock(&loading);
-  return is_loaded;
+static void load_once(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, load);
 }
 
 static void start(void) {
@@ -63,7 +54,8 @@ void brg_probes_start(void) {
 
 bool brg_probes_load_provider(void) {
   brg_probes_start();
-  return load_once();
+  load_once();
+  return loaded() != NULL;
 }
 
 struct brg_probe_source brg_probe_new_source(void) {
@@ -73,18 +65,20 @@ struct brg_probe_source brg_probe_new_source(void) {
   return (struct brg_probe_source){atomic_fetch_add_explicit(&count, 1, memory_order_relaxed) + 1};
 }
 
+/* The provider that this thread has prepared for a fork. A lock would not do in its place, because
+ * lttng-ust itself forks while it loads. */
+static _Thread_local const struct brg_provider *prepared;
+
 void brg_probes_before_fork(void) {
-  pthread_mutex_lock(&loading);
-  if (loaded()) loaded()->before_fork();
+  prepared = loaded();
+  if (prepared) prepared->before_fork();
 }
 
 void brg_probes_after_fork_in_parent(void) {
-  if (loaded()) loaded()->after_fork_in_parent();
-  pthread_mutex_unlock(&loading);
+  if (prepared) prepared->after_fork_in_parent();
 }
 
 void brg_probes_after_fork_in_child(void) {
   brg_stamp_forget_thread();
-  if (loaded()) loaded()->after_fork_in_child();
-  pthread_mutex_unlock(&loading);
+  if (prepared) prepared->after_fork_in_child();
 }

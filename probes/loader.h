@@ -9,7 +9,8 @@
 void brg_probes_start(void);
 
 /* Loads the provider for the rest of the process's life, and returns whether it is loaded. Only the
- * first call tries; if events cannot be recorded, it says why on standard error. Not for pauses. */
+ * first call tries; if events cannot be recorded, it says why on standard error. Not for pauses.
+ * lttng-ust may fork as it loads, so hold no lock that a fork hook takes. */
 bool brg_probes_load_provider(void);
 
 /* brg_probes_start gives these to pthread_atfork, so hooks that are registered later, such as one

@@ -24,16 +24,17 @@ static const char *paged_in(const char *text) {
   return text;
 }
 
-#define STAMP_NUMBER(field) , event->stamp.field
-#define STAMP_TEXT(field) , event->stamp.field
-#define OWN_NUMBER(field) , event->field
-#define OWN_TEXT(field) , paged_in(event->field)
+/* bpftrace reads only six arguments on x86-64, so the first points to the whole event. The others
+ * repeat the event's own fields, for scripts written by hand. */
+#define NUMBER_ARGUMENT(field) , event->field
+#define TEXT_ARGUMENT(field) , paged_in(event->field)
 #define FIRE(...) STAP_PROBEV(__VA_ARGS__)
-#define DEFINE_FIRE(name, meaning, fields)                                  \
-  static void fire_##name(const struct brg_event_##name *event) {           \
-    FIRE(brigade, name BRG_COMMON_FIELDS(STAMP_NUMBER, STAMP_TEXT) fields); \
+#define DEFINE_FIRE(name, meaning, fields)                                          \
+  static void fire_##name(const struct brg_event_##name *event) {                   \
+    __asm__ volatile("" : : "r"(event) : "memory"); /* the probe reads all of it */ \
+    FIRE(brigade, name, event fields);                                              \
   }
-BRG_EVENTS(DEFINE_FIRE, OWN_NUMBER, OWN_TEXT)
+BRG_EVENTS(DEFINE_FIRE, NUMBER_ARGUMENT, TEXT_ARGUMENT)
 
 /* A function needs each field twice, as a parameter and as an argument. Fields therefore expand to
  * a sequence, (type, name)(type, name), which the pairs of macros below walk. */
