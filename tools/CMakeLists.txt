@@ -23,3 +23,4 @@ endfunction()
 
 add_subdirectory(bench)
 add_subdirectory(options)
+add_subdirectory(trace)

@@ -6,6 +6,7 @@
 #define BRIGADE_COMMANDS(COMMAND) \
   COMMAND(bench, "measure Brigade beside Boehm and its targets") \
   COMMAND(options, "list the options of a heap") \
+  COMMAND(trace, "record a program's collections, with LTTng or bpftrace") \
   /* in the order of the help */
 /* clang-format on */
 

@@ -1,0 +1,25 @@
+/* A bpftrace program that prints every event, and the reader that turns its output into CTF. */
+#pragma once
+
+#include <stdio.h>
+
+#include "tools/trace/recording.h"
+
+/* The caller frees it. */
+char *transcript_program(void);
+
+/* Waits for the program's first output, which shows that all of its probes are attached. */
+bool transcript_await_start(FILE *output);
+
+/* Probes are attached and detached one by one, so only what happened in between is whole. */
+struct window {
+  uint64_t from_ns;
+  _Atomic uint64_t until_ns; /* a signal handler may lower it */
+};
+
+/* Writes the window's events to a trace in `directory`, until the output ends. */
+bool transcript_convert(FILE *output, const struct window *window, const char *directory,
+                        uint64_t *lost_events);
+
+/* The clock of the window. Safe in a signal handler. */
+uint64_t transcript_now_ns(void);
