@@ -22,5 +22,6 @@ function(brigade_add_part target)
 endfunction()
 
 add_subdirectory(bench)
+add_subdirectory(shadow)
 add_subdirectory(options)
 add_subdirectory(trace)
