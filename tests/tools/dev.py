@@ -40,13 +40,16 @@ class Dev(ScratchTest):
         self.assertEqual((self.scratch / "apt.log").read_text().splitlines(),
                          ["update", "install -y --no-install-recommends libgc-dev"])
 
-    def test_every_linter_can_fail_the_run(self) -> None:
+    def test_every_linter_is_heard_in_one_run(self) -> None:
         (self.project / "small.c").write_text(
             '#include <stdlib.h>\nint main(void) {return atoi("0");}\n')
         (self.project / "a script.sh").write_text("#!/bin/sh\ncd $1\n")
         (self.project / "small.py").write_text("import os\nx: int = ''\n")
+        (self.project / "small.js").touch()
+        (self.project / "package.json").write_text('{"scripts": {"lint": "echo bad-js; false"}}')
         complaints = self.dev("test", status=1)
-        for rule in ("clang-format-violations", "cert-err34-c", "SC2086", "F401", "[assignment]"):
+        for rule in ("clang-format-violations", "cert-err34-c", "SC2086", "F401", "[assignment]",
+                     "bad-js"):
             self.assertIn(rule, complaints)
         self.dev("lint", "a project/tools/dev")
 
