@@ -11,6 +11,10 @@ enum {
   HEAPS_PER_CYCLE = 16,
 };
 
+/* A nursery collection must win clearly: it also costs barriers, and leaves the heap more ragged.
+ */
+#define NURSERY_MARGIN 1.5
+
 static uint64_t scale(uint64_t bytes, double factor) {
   double scaled = (double)bytes * factor;
   return scaled < 0x1p63 ? (uint64_t)scaled : UINT64_C(1) << 63;
@@ -58,7 +62,7 @@ uint64_t brg_pacer_expected_cost(const struct brg_pacer *pacer, bool full) {
  */
 static bool nursery_pays(const struct brg_pacer *pacer, uint64_t promoted_bytes) {
   double room_after = (double)brg_saturating_sub(pacer->budget, promoted_bytes);
-  double cost = (double)(pacer->nursery_cost + pacer->remembered_cost);
+  double cost = NURSERY_MARGIN * (double)(pacer->nursery_cost + pacer->remembered_cost);
   return cost * (double)(pacer->cycle_bytes + pacer->budget) <
          (double)pacer->cycle_cost * room_after;
 }

@@ -16,16 +16,15 @@ __attribute__((flatten)) static void visit_plain_slots(void *first, size_t count
 
 const struct brg_element brg_plain_slots = {sizeof(brg_slot), visit_plain_slots};
 
-/* `range` is of addresses. */
+/* `range` is of addresses. It goes backwards as the stack does, so that objects which lie in the
+ * order of their slots are read as one stream. */
 static void visit_all(struct brg_marker *marker, const struct brg_element *element,
                       struct brg_range range) {
   for (size_t left = (range.to - range.from) / element->bytes; left > 0;) {
     size_t count = brg_min(left, BATCH_ELEMENTS);
-    element->visit((void *)range.from, count,
-                   &marker->tracer.visitor); /* NOLINT(performance-no-int-to-ptr) */
-    brg_marker_make_room(marker);
-    range.from += count * element->bytes;
     left -= count;
+    element->visit((void *)(range.from + left * element->bytes), count, &marker->tracer.visitor);
+    brg_marker_make_room(marker);
   }
 }
 
