@@ -6,7 +6,7 @@
 /* What is known as a full collection begins, if the binding allows moving. */
 struct brg_occupancy {
   uint64_t used_bytes;     /* pages that hold any object */
-  uint64_t room_bytes;     /* what the pacer let the mutators allocate since the last collection */
+  uint64_t room_bytes;     /* what the last full collection left free */
   uint64_t stranded_bytes; /* free cells of classes that have not needed them since then */
   bool last_resort;        /* an allocation fails unless this collection makes room */
 };

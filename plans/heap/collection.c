@@ -20,7 +20,7 @@ static void condemn(struct brg_worker *worker, struct brg_packet *packet) {
   if (!heap->trace.full || !plan->evacuate || !(heap->binding.allows & BRG_MOVING)) return;
   struct brg_evacuation evacuation = plan->evacuate(&(struct brg_occupancy){
       .used_bytes = space->pages.used * BRG_PAGE_BYTES,
-      .room_bytes = heap->pacer.budget,
+      .room_bytes = heap->pacer.cycle_room,
       .stranded_bytes = space->partial_bytes,
       .last_resort = heap->last_resort,
   });

@@ -37,13 +37,13 @@ static void look_for_root(struct brg_observer *observer, const void *slot, brg_r
 /* Stops early at the thread that has the wanted root, and returns it. */
 static const struct brg_member *visit_roots(struct verifier *verifier) {
   struct brg_heap *heap = verifier->heap;
-  struct brg_visitor visitor = {.observer = &verifier->observer};
+  struct brg_visitor *visitor = brg_observer_visitor(&verifier->observer);
   struct brg_member *member;
   cds_list_for_each_entry (member, &heap->world.members, link) {
-    if (heap->binding.thread_roots) heap->binding.thread_roots(member->thread, &visitor);
+    if (heap->binding.thread_roots) heap->binding.thread_roots(member->thread, visitor);
     if (verifier->root_found) return member;
   }
-  if (heap->binding.global_roots) heap->binding.global_roots(heap->vm, &visitor);
+  if (heap->binding.global_roots) heap->binding.global_roots(heap->vm, visitor);
   return NULL;
 }
 
@@ -116,10 +116,10 @@ void brg_verify(struct brg_heap *heap, const char *when, uint64_t collection, bo
   };
   if (verifier.seen && verifier.steps) {
     visit_roots(&verifier);
-    struct brg_visitor visitor = {.observer = &verifier.observer};
+    struct brg_visitor *visitor = brg_observer_visitor(&verifier.observer);
     for (size_t i = 0; i < verifier.count; i++) {
       verifier.holder = &verifier.steps[i];
-      heap->binding.scan(verifier.holder->object, &visitor);
+      heap->binding.scan(verifier.holder->object, visitor);
     }
   } else {
     brg_report("verify, %s collection %" PRIu64 ": skipped, as the system refuses the memory", when,

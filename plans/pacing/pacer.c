@@ -82,16 +82,15 @@ static bool choose_full(struct brg_pacer *pacer, const struct brg_outcome *outco
 /* A full trace foresees a nursery's survivors, but not its dirty cards or what dead old objects
  * keep alive. So when a cycle's first nursery collection was a loss, the next try waits ever
  * longer. */
-static void judge_first_nursery(struct brg_pacer *pacer, uint64_t cost, uint64_t full_cost,
-                                uint64_t full_room) {
-  bool loss = (double)cost * (double)full_room > (double)full_cost * (double)pacer->budget;
+static void judge_first_nursery(struct brg_pacer *pacer, uint64_t cost) {
+  bool loss = NURSERY_MARGIN * (double)cost * (double)pacer->cycle_room >
+              (double)pacer->cycle_cost * (double)pacer->budget;
   pacer->nursery_setback =
-      loss ? (unsigned)brg_min(2 * pacer->nursery_setback + 1, MAX_NURSERY_SETBACK) : 0;
+      loss ? (unsigned)brg_min(4 * pacer->nursery_setback + 3, MAX_NURSERY_SETBACK) : 0;
   pacer->fulls_before_nursery = pacer->nursery_setback;
 }
 
 void brg_pacer_collected(struct brg_pacer *pacer, const struct brg_outcome *outcome) {
-  uint64_t last_budget = pacer->budget;
   pacer->live_cost = outcome->live_cost;
   pacer->nursery_cost = outcome->promoted_cost;
   if (outcome->full) {
@@ -100,14 +99,14 @@ void brg_pacer_collected(struct brg_pacer *pacer, const struct brg_outcome *outc
     uint64_t needed = scale(pacer->target_bytes, 1.125 / (1 - pacer->config.copy_reserve));
     pacer->keep_bytes = brg_max(brg_max(needed, pacer->config.min_bytes), pacer->keep_bytes / 2);
     pacer->cycle_cost = outcome->live_cost + 1;
+    pacer->cycle_room = brg_saturating_sub(pacer->target_bytes, outcome->live_bytes);
     pacer->cycle_bytes = 1;
     pacer->cycle_nurseries = 0;
   }
   pacer->budget = brg_saturating_sub(pacer->target_bytes, outcome->live_bytes);
   if (!outcome->full) {
     uint64_t cost = outcome->promoted_cost + outcome->remembered_cost;
-    if (pacer->cycle_nurseries++ == 0)
-      judge_first_nursery(pacer, cost, pacer->cycle_cost, last_budget);
+    if (pacer->cycle_nurseries++ == 0) judge_first_nursery(pacer, cost);
     pacer->remembered_cost = outcome->remembered_cost;
     pacer->cycle_cost += cost;
     pacer->cycle_bytes = brg_saturating_add(pacer->cycle_bytes, pacer->allocated);

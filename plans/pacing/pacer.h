@@ -33,6 +33,7 @@ struct brg_pacer {
 
   /* A cycle runs from one full collection to the next. */
   uint64_t target_bytes; /* its heap size */
+  uint64_t cycle_room;   /* its first budget */
   uint64_t cycle_cost, cycle_bytes;
   uint64_t live_cost, nursery_cost, remembered_cost; /* as last seen */
   unsigned cycle_nurseries;

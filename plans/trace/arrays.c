@@ -10,8 +10,7 @@ __attribute__((flatten)) static void visit_plain_slots(void *first, size_t count
   brg_slot *slots = first;
   struct brg_visitor local = *visitor; /* so that it can live in registers */
   for (size_t i = 0; i < count; i++) brg_visit(&local, &slots[i]);
-  visitor->top = local.top;
-  visitor->shared = local.shared;
+  brg_merge_visitor(visitor, &local);
 }
 
 const struct brg_element brg_plain_slots = {sizeof(brg_slot), visit_plain_slots};
@@ -23,7 +22,11 @@ static void visit_all(struct brg_marker *marker, const struct brg_element *eleme
   for (size_t left = (range.to - range.from) / element->bytes; left > 0;) {
     size_t count = brg_min(left, BATCH_ELEMENTS);
     left -= count;
-    element->visit((void *)(range.from + left * element->bytes), count, &marker->tracer.visitor);
+    char *first = (char *)(range.from + left * element->bytes);
+    for (size_t ahead = BRG_CACHE_LINE; ahead <= BATCH_ELEMENTS * sizeof(brg_slot);
+         ahead += BRG_CACHE_LINE)
+      __builtin_prefetch(first - ahead);
+    element->visit(first, count, &marker->tracer.visitor);
     brg_marker_make_room(marker);
   }
 }
@@ -77,7 +80,7 @@ void brg_visit_array_slow(struct brg_visitor *visitor, void *first, size_t count
                           const struct brg_element *element) {
   static const struct brg_packet_kind whole = {"array", scan_array},
                                       dirty = {"remembered array", scan_remembered_array};
-  if (!visitor->observer && count > BRG_MAX_WHOLE_ARRAY) {
+  if (!visitor->tracer->observer && count > BRG_MAX_WHOLE_ARRAY) {
     struct brg_extent remembered = brg_marker_of(visitor)->remembered;
     uintptr_t from = (uintptr_t)first;
     bool has_cards = from - visitor->base - remembered.offset < remembered.bytes;
@@ -86,4 +89,5 @@ void brg_visit_array_slow(struct brg_visitor *visitor, void *first, size_t count
     if (brg_marker_spawn(visitor, &packet)) return;
   }
   element->visit(first, count, visitor);
+  brg_write_back_marks(visitor);
 }

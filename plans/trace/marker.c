@@ -20,6 +20,7 @@ struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worke
       .end = marker->stack + BRG_MARK_STACK_OBJECTS,
       .shared = !brg_worker_is_alone(worker),
       .tracer = &marker->tracer,
+      .held_index = BRG_NO_WORD,
   };
   return &marker->tracer.visitor;
 }
@@ -33,11 +34,13 @@ static size_t prefetching(const struct brg_tracer *tracer) {
 }
 
 static size_t queued(const struct brg_marker *marker) {
-  return depth(&marker->tracer.visitor) + prefetching(&marker->tracer);
+  return depth(&marker->tracer.visitor) + prefetching(&marker->tracer) + marker->tracer.delayed_in -
+         marker->tracer.delayed_out;
 }
 
 bool brg_marker_spawn(struct brg_visitor *visitor, const struct brg_packet *packet) {
   struct brg_worker *worker = brg_marker_of(visitor)->worker;
+  brg_write_back_marks(visitor);
   bool spawned = brg_spawn(worker, packet);
   visitor->shared = !brg_worker_is_alone(worker);
   return spawned;
@@ -45,6 +48,7 @@ bool brg_marker_spawn(struct brg_visitor *visitor, const struct brg_packet *pack
 
 bool brg_marker_next(struct brg_marker *marker, struct brg_packet *packet, uintptr_t step,
                      struct brg_range *piece) {
+  brg_write_back_marks(&marker->tracer.visitor);
   bool more = brg_range_next(marker->worker, packet, step, piece);
   marker->tracer.visitor.shared = !brg_worker_is_alone(marker->worker);
   return more;
@@ -88,14 +92,29 @@ static bool give_away(struct brg_visitor *visitor, size_t from_stack, size_t fro
   return true;
 }
 
+/* So that all of the marker's work is in objects that it could give away. */
+static void mark_delayed(struct brg_visitor *visitor) {
+  while (visitor->top != visitor->end && brg_mark_delayed(visitor)) {
+  }
+  brg_write_back_marks(visitor);
+}
+
 static bool give_away_all(struct brg_marker *marker) {
   struct brg_visitor *visitor = &marker->tracer.visitor;
-  while (queued(marker) > 0)
+  for (mark_delayed(visitor); queued(marker) > 0; mark_delayed(visitor))
     if (!give_away(visitor, depth(visitor), prefetching(&marker->tracer))) return false;
   return true;
 }
 
+static void give_away_half(struct brg_marker *marker) {
+  struct brg_visitor *visitor = &marker->tracer.visitor;
+  mark_delayed(visitor);
+  size_t half = queued(marker) / 2, from_ring = prefetching(&marker->tracer) / 2;
+  if (half > 0) give_away(visitor, brg_min(half - from_ring, depth(visitor)), from_ring);
+}
+
 void brg_marker_push(struct brg_visitor *visitor, brg_ref object) {
+  brg_write_back_marks(visitor); /* an object is found on its card by its mark */
   if (visitor->top == visitor->end && !give_away(visitor, BRG_CHUNK_OBJECTS, 0)) {
     struct brg_marker *marker = brg_marker_of(visitor);
     for (size_t i = 0; i < BRG_CHUNK_OBJECTS; i++)
@@ -108,14 +127,13 @@ void brg_marker_push(struct brg_visitor *visitor, brg_ref object) {
 
 static void drain(struct brg_marker *marker) {
   struct brg_visitor *visitor = &marker->tracer.visitor;
+  brg_write_back_marks(visitor);
   while (queued(marker) > 0) {
     marker->trace->binding->trace_loop(&marker->tracer);
     if (queued(marker) == 0) return;
     enum brg_advice advice = brg_worker_advice(marker->worker, queued(marker) > 1);
     if (advice == BRG_YIELD && give_away_all(marker)) return;
-    if (advice == BRG_SHARE)
-      give_away(visitor, (depth(visitor) + (prefetching(&marker->tracer) == 1)) / 2,
-                prefetching(&marker->tracer) / 2);
+    if (advice == BRG_SHARE) give_away_half(marker);
     visitor->shared = !brg_worker_is_alone(marker->worker);
   }
 }

@@ -20,7 +20,16 @@ struct brg_marker {
 /* Is told of slots in place of a marker. */
 struct brg_observer {
   void (*observe)(struct brg_observer *observer, const void *slot, brg_ref object);
+  struct brg_tracer tracer;
 };
+
+/* Its stack is always full, so every visit reaches the observer. */
+static inline struct brg_visitor *brg_observer_visitor(struct brg_observer *observer) {
+  observer->tracer.observer = observer;
+  observer->tracer.visitor =
+      (struct brg_visitor){.held_index = BRG_NO_WORD, .tracer = &observer->tracer};
+  return &observer->tracer.visitor;
+}
 
 static inline struct brg_marker *brg_marker_of(const struct brg_visitor *visitor) {
   return (struct brg_marker *)visitor->tracer;

@@ -6,16 +6,19 @@
 #include "plans/trace/marker.h"
 
 brg_ref brg_visit_slow(struct brg_visitor *visitor, const void *slot, brg_ref object) {
-  if (visitor->observer) {
-    visitor->observer->observe(visitor->observer, slot, object);
+  struct brg_observer *observer = visitor->tracer->observer;
+  if (observer) {
+    observer->observe(observer, slot, object);
     return object;
   }
+  brg_write_back_marks(visitor);
   size_t offset = (uintptr_t)object - visitor->base;
   if (offset >= visitor->span) return object;
   const struct brg_arena *arena = &brg_marker_of(visitor)->trace->space->arena;
   struct brg_block *block = brg_block_at(arena, offset);
   if (block->condemned) return brg_evacuate(visitor, block, object);
-  if (!brg_visitor_mark(visitor, offset)) return object;
+  if (brg_is_marked(visitor->marks, offset)) return object;
+  brg_set_mark(visitor->marks, offset, visitor->shared);
   enum brg_kind kind = block->cell_bytes ? block->kind : brg_large_at(arena, offset).kind;
   if (kind != BRG_LEAF) brg_marker_push(visitor, object);
   return object;

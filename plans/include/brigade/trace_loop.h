@@ -12,16 +12,21 @@
 /* Scans a few microseconds' worth of objects, depth first. One that lies near the last is in the
  * cache, or on its way there; any other waits in the ring while it is fetched. */
 __attribute__((flatten)) static void BRG_TRACE_LOOP(struct brg_tracer *tracer) {
-  const uintptr_t near = 4096;
   struct brg_visitor visitor = tracer->visitor;
-  visitor.observer = NULL;
+  visitor.tracer = tracer;
   brg_ref *const bottom = tracer->bottom;
   uintptr_t last = 0;
   for (int fuel = 2048; fuel > 0; fuel--) {
     brg_ref ref;
     if (BRG_LIKELY(visitor.top != bottom)) {
       ref = *--visitor.top;
-      if (BRG_UNLIKELY((uintptr_t)ref - last + near > 2 * near)) {
+      if (BRG_LIKELY(brg_are_near((uintptr_t)ref, last, 4096))) {
+        /* Runs of neighbours are often too short for the CPU to notice. Most lead downwards, since
+         * an object tends to refer to older ones. */
+        __builtin_prefetch((char *)ref - 256);
+        __builtin_prefetch((char *)ref - 1024);
+        __builtin_prefetch((char *)ref + 512);
+      } else {
         __builtin_prefetch(ref);
         __builtin_prefetch((char *)ref + BRG_GRANULE);
         brg_ref *place = &tracer->ring[tracer->ring_in++ % BRG_PREFETCH_DEPTH];
@@ -31,6 +36,9 @@ __attribute__((flatten)) static void BRG_TRACE_LOOP(struct brg_tracer *tracer) {
         tracer->ring_out++;
         ref = oldest;
       }
+    } else if (tracer->ring_in - tracer->ring_out < BRG_PREFETCH_DEPTH / 2 &&
+               brg_mark_delayed(&visitor)) {
+      continue;
     } else if (tracer->ring_out != tracer->ring_in) {
       ref = tracer->ring[tracer->ring_out++ % BRG_PREFETCH_DEPTH];
     } else {
@@ -39,8 +47,7 @@ __attribute__((flatten)) static void BRG_TRACE_LOOP(struct brg_tracer *tracer) {
     last = (uintptr_t)ref;
     BRG_SCAN(ref, &visitor);
   }
-  tracer->visitor.top = visitor.top;
-  tracer->visitor.shared = visitor.shared;
+  brg_merge_visitor(&tracer->visitor, &visitor);
 }
 
 #undef BRG_SCAN
