@@ -36,6 +36,7 @@ static bool try_add_claim(struct brg_bucket *bucket, uint64_t open) {
 }
 
 enum brg_status brg_submit(struct brg_bucket *bucket, struct brg_packet packet) {
+  if (!packet.kind) return BRG_INVALID;
   struct brg_schedule *schedule = bucket->schedule;
   brg_lock(&bucket->inbox.adding);
   uint64_t open = brg_load_acquire(&bucket->state) & OPEN;

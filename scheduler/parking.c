@@ -171,10 +171,7 @@ void brg_park_runner(struct brg_schedule *schedule, struct brg_shift *shift) {
   brg_sleeper_announce(&runner->sleeper);
   bool needed = brg_schedule_stage_ended(schedule) || brg_schedule_has_work(schedule);
   /* If it is too late to withdraw, a waker has claimed us and the wait returns at once. */
-  if (needed && brg_sleeper_claim(&runner->sleeper))
-    brg_yield_cpu();
-  else
-    sleep_on(schedule, runner, shift);
+  if (!needed || !brg_sleeper_claim(&runner->sleeper)) sleep_on(schedule, runner, shift);
 }
 
 void brg_park_guest(struct brg_schedule *schedule, struct brg_shift *shift) {

@@ -28,6 +28,8 @@ static enum brg_status adopt_policy(struct brg_pool *pool, const struct brg_pool
 }
 
 struct brg_pool *brg_pool_create(const struct brg_pool_spec *spec, struct brg_error *error) {
+  static const struct brg_pool_spec defaults;
+  if (!spec) spec = &defaults;
   if (spec->workers > BRG_MAX_WORKERS) {
     brg_fail(error, BRG_INVALID, "workers: %u is over the limit of %d", spec->workers,
              BRG_MAX_WORKERS);

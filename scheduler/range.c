@@ -14,6 +14,7 @@ bool brg_range_next(struct brg_worker *worker, struct brg_packet *packet, uintpt
                     struct brg_range *piece) {
   uintptr_t from = packet->words[0].number;
   if (from >= packet->words[1].number) return false;
+  BRG_CHECK("range.step", step > 0);
   uintptr_t steps = (packet->words[1].number - from - 1) / step + 1;
   if (steps > 1) {
     /* Even a packet that yields keeps one piece, so that any budget makes progress. */

@@ -209,6 +209,16 @@ static bool search(struct brg_worker *worker, struct brg_entry *entry) {
   return found;
 }
 
+/* The shared queue refuses takers while another thread is at it, and that thread may need this CPU.
+ * To leave would only make work for the next thread woken, which would be refused in its turn. */
+static bool wait_for_ready(struct brg_worker *worker) {
+  if (worker->shift->role == BRG_PAYER || must_leave(worker) ||
+      brg_inbox_size(&worker->schedule->ready) == 0)
+    return false;
+  brg_yield_cpu();
+  return true;
+}
+
 void brg_worker_work(struct brg_worker *worker) {
   const struct brg_policy *policy = worker->schedule->pool->policy;
   for (struct brg_entry entry;;) {
@@ -217,7 +227,10 @@ void brg_worker_work(struct brg_worker *worker) {
         settle(worker);
         continue;
       }
-      if (!search(worker, &entry)) return;
+      if (!search(worker, &entry)) {
+        if (wait_for_ready(worker)) continue;
+        return;
+      }
     }
     run(worker, &entry);
     if (must_leave(worker)) break;

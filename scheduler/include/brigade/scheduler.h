@@ -37,6 +37,7 @@ struct brg_pool_spec {
   const double *parameters;        /* one for each of the policy's; NULL means its defaults */
 };
 
+/* A NULL spec means all the defaults, here and for a schedule. */
 BRG_API struct brg_pool *brg_pool_create(const struct brg_pool_spec *spec, struct brg_error *error);
 
 /* Returns once the helpers are gone. Destroy the pool's schedules first. */
@@ -138,7 +139,7 @@ BRG_API enum brg_status brg_bucket_wait_for(struct brg_bucket *bucket, struct br
                                             struct brg_error *error);
 
 /* Queues a packet from any thread. It runs exactly once if this returns BRG_OK, and otherwise
- * (BRG_CLOSED, BRG_NO_MEMORY) never. */
+ * (BRG_CLOSED, BRG_NO_MEMORY, or BRG_INVALID for a packet without a kind) never. */
 BRG_API __attribute__((warn_unused_result)) enum brg_status brg_submit(struct brg_bucket *bucket,
                                                                        struct brg_packet packet);
 

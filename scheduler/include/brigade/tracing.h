@@ -1,4 +1,5 @@
-/* A program's own part in a trace. Any thread may make these calls; docs/tracing.md has the rest. */
+/* A program's own part in a trace. Any thread may make these calls; docs/tracing.md has the rest.
+ */
 #pragma once
 
 #include <brigade/base.h>
