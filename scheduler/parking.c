@@ -107,7 +107,7 @@ struct brg_load brg_parking_load(struct brg_schedule *schedule, size_t backlog) 
 
 uint64_t brg_parking_offer(struct brg_schedule *schedule, struct brg_policy_call *policy,
                            size_t backlog) {
-  const struct brg_policy *table = schedule->pool->policy;
+  const struct brg_policy *table = schedule->pool->choice.policy;
   struct brg_load load = count_threads(schedule, backlog);
   if (load.sleeping == 0 || !table->wake_count) return 0;
   add_times(schedule, &load);
@@ -140,7 +140,7 @@ void brg_parking_arrive(struct brg_schedule *schedule, struct brg_waiter *waiter
   shift->packets = 0;
   shift->was_called = called_ns != 0;
   if (!shift->was_called) return;
-  const struct brg_policy *table = schedule->pool->policy;
+  const struct brg_policy *table = schedule->pool->choice.policy;
   if (table->arrived) {
     uint64_t now = brg_now_ns();
     struct brg_policy_call policy = brg_pool_policy_call(schedule->pool, now);

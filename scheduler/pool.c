@@ -4,28 +4,10 @@
 #include <stdlib.h>
 
 #include "scheduler/machine.h"
+#include "scheduler/policies/choice.h"
 #include "scheduler/schedule.h"
 #include "scheduler/support.h"
 #include "scheduler/worker.h"
-
-static enum brg_status adopt_policy(struct brg_pool *pool, const struct brg_pool_spec *spec,
-                                    struct brg_error *error) {
-  const struct brg_policy *policy = spec->policy ? spec->policy : &brg_policy_adaptive;
-  if (policy->abi != BRG_ABI)
-    return brg_fail(error, BRG_INVALID,
-                    "the policy was built for ABI %u, but this library has ABI %d", policy->abi,
-                    BRG_ABI);
-  for (size_t i = 0; i < BRG_MAX_POLICY_PARAMETERS && policy->parameters[i].name; i++) {
-    const struct brg_policy_parameter *parameter = &policy->parameters[i];
-    double value = spec->parameters ? spec->parameters[i] : parameter->initial;
-    if (!(value >= parameter->least && value <= parameter->most))
-      return brg_fail(error, BRG_INVALID, "policy parameter %s: %g is not from %g to %g",
-                      parameter->name, value, parameter->least, parameter->most);
-    pool->parameters[i] = value;
-  }
-  pool->policy = policy;
-  return BRG_OK;
-}
 
 struct brg_pool *brg_pool_create(const struct brg_pool_spec *spec, struct brg_error *error) {
   static const struct brg_pool_spec defaults;
@@ -39,8 +21,9 @@ struct brg_pool *brg_pool_create(const struct brg_pool_spec *spec, struct brg_er
   if (!pool) return NULL;
   pool->cpus = spec->cpus ? spec->cpus : brg_machine_cpus();
   pool->workers = spec->workers ? spec->workers : (unsigned)brg_min(pool->cpus, BRG_MAX_WORKERS);
-  if (adopt_policy(pool, spec, error) == BRG_OK) {
-    pool->policy_state = brg_allocate_lines(1, pool->policy->state_bytes, error);
+  if (brg_policy_choose(spec->policy ? spec->policy : &brg_policy_adaptive, spec->parameters,
+                        &pool->choice, error) == BRG_OK) {
+    pool->policy_state = brg_allocate_lines(1, pool->choice.policy->state_bytes, error);
     pool->helpers = brg_allocate_lines(pool->workers - 1, sizeof *pool->helpers, error);
     if (pool->policy_state && pool->helpers) return pool;
   }
@@ -65,7 +48,8 @@ void brg_pool_destroy(struct brg_pool *pool) {
 unsigned brg_pool_workers(const struct brg_pool *pool) { return pool->workers; }
 
 struct brg_policy_call brg_pool_policy_call(struct brg_pool *pool, uint64_t seed) {
-  return (struct brg_policy_call){pool->policy_state, pool->parameters, seed * 0x9e3779b97f4a7c15};
+  return (struct brg_policy_call){pool->policy_state, pool->choice.parameters,
+                                  seed * 0x9e3779b97f4a7c15};
 }
 
 static void become_idle(struct brg_helper *helper) {
@@ -154,7 +138,8 @@ unsigned brg_pool_idle_count(struct brg_pool *pool, bool may_start) {
 struct brg_helper *brg_pool_claim(struct brg_pool *pool, struct brg_policy_call *policy) {
   unsigned helpers = pool->workers - 1;
   if (helpers == 0) return NULL;
-  size_t first = pool->policy->first_helper ? pool->policy->first_helper(policy, helpers) : 0;
+  size_t first =
+      pool->choice.policy->first_helper ? pool->choice.policy->first_helper(policy, helpers) : 0;
   for (size_t i = 0; i < helpers; i++) {
     size_t index = (first + i) % helpers;
     if (try_claim(pool, index)) return &pool->helpers[index];

@@ -18,8 +18,7 @@ struct brg_helper {
 struct brg_pool {
   /* Fixed at creation. */
   unsigned workers, cpus;
-  const struct brg_policy *policy;
-  double parameters[BRG_MAX_POLICY_PARAMETERS];
+  struct brg_policy_choice choice;
   void *policy_state;
   struct brg_helper *helpers; /* workers - 1 of them */
 

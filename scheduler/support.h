@@ -1,4 +1,4 @@
-/* Errors, invariants and arithmetic that the whole library uses. */
+/* Errors, invariants, arithmetic and text that the whole library uses. */
 #pragma once
 
 #include <brigade/base.h>
@@ -40,3 +40,9 @@ static inline uint64_t brg_round_down(uint64_t value, uint64_t unit) { return va
 
 /* As calloc, but in whole cache lines. Not for pauses. */
 void *brg_allocate_lines(size_t count, size_t bytes, struct brg_error *error);
+
+/* Ignores letter case, and takes _ for -. */
+bool brg_same_name(const char *typed, const char *name);
+
+/* Cuts the spaces off both ends, in place. */
+char *brg_trim(char *text);

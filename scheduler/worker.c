@@ -152,7 +152,7 @@ static inline bool take(struct brg_worker *worker, const struct brg_policy *poli
 /* Call with an empty deque. Returns one packet and keeps any more that it took. */
 static bool steal(struct brg_worker *worker, struct brg_entry *entry) {
   struct brg_schedule *schedule = worker->schedule;
-  const struct brg_policy *policy = schedule->pool->policy;
+  const struct brg_policy *policy = schedule->pool->choice.policy;
   unsigned seats = brg_load_relaxed(&schedule->seats_used);
   size_t first = policy->first_victim ? policy->first_victim(&worker->policy, seats)
                                       : brg_policy_random(&worker->policy);
@@ -192,7 +192,7 @@ static bool search_is_over(const struct brg_worker *worker) {
 
 static bool search(struct brg_worker *worker, struct brg_entry *entry) {
   struct brg_schedule *schedule = worker->schedule;
-  const struct brg_policy *policy = schedule->pool->policy;
+  const struct brg_policy *policy = schedule->pool->choice.policy;
   if (search_is_over(worker)) return false;
   if (steal(worker, entry)) return true;
   if (!policy->spin_ns || worker->shift->role == BRG_PAYER) return false;
@@ -220,7 +220,7 @@ static bool wait_for_ready(struct brg_worker *worker) {
 }
 
 void brg_worker_work(struct brg_worker *worker) {
-  const struct brg_policy *policy = worker->schedule->pool->policy;
+  const struct brg_policy *policy = worker->schedule->pool->choice.policy;
   for (struct brg_entry entry;;) {
     if (!take(worker, policy, &entry)) {
       if (worker->bucket) {

@@ -9,6 +9,7 @@
 #include "plans/heap/mutator.h"
 #include "plans/trace/marker.h"
 #include "scheduler/machine.h"
+#include "scheduler/pool.h"
 
 enum { MIB = 1 << 20 };
 
@@ -92,12 +93,13 @@ static void start_pacer(struct brg_heap *heap) {
 static enum brg_status start_scheduler(struct brg_heap *heap, struct brg_pool *shared,
                                        struct brg_error *error) {
   heap->owns_pool = !shared;
-  heap->pool =
-      shared ? shared
-             : brg_pool_create(&(struct brg_pool_spec){.workers = (unsigned)heap->options.workers},
-                               error);
+  struct brg_pool_spec spec = {.workers = (unsigned)heap->options.workers,
+                               .policy = heap->options.policy.policy,
+                               .parameters = heap->options.policy.parameters};
+  heap->pool = shared ? shared : brg_pool_create(&spec, error);
   if (!heap->pool) return error->status;
   heap->options.workers = brg_pool_workers(heap->pool);
+  heap->options.policy = heap->pool->choice;
   heap->schedule = brg_schedule_create(
       heap->pool, &(struct brg_schedule_spec){.owner = heap, .runs_in_pauses = true}, error);
   if (!heap->schedule) return error->status;

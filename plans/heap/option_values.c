@@ -6,18 +6,8 @@
 #include <string.h>
 
 #include "plans/plan.h"
+#include "scheduler/policies/choice.h"
 #include "scheduler/support.h"
-
-/* The text is ASCII, and what it means must not depend on the VM's locale. */
-static int folded(char letter) {
-  return letter == '_' ? '-' : letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-bool brg_same_name(const char *typed, const char *name) {
-  for (; *name; typed++, name++)
-    if (folded(*typed) != folded(*name)) return false;
-  return *typed == '\0';
-}
 
 struct unit {
   const char *name; /* NULL ends a table */
@@ -134,6 +124,17 @@ static void print_plan(const void *field, struct brg_option_value *value) {
                  (*(const struct brg_plan *const *)field)->name);
 }
 
+static bool parse_policy(const struct brg_option *option, const char *text, void *field,
+                         struct brg_error *why) {
+  (void)option;
+  return brg_policy_parse(text, field, why) == BRG_OK;
+}
+
+static void print_policy(const void *field, struct brg_option_value *value) {
+  brg_policy_describe(field, value->text, sizeof value->text);
+}
+
+const struct brg_option_type brg_policy_option = {parse_policy, print_policy};
 const struct brg_option_type brg_size_option = {parse_size, print_size};
 const struct brg_option_type brg_count_option = {parse_count, print_count};
 const struct brg_option_type brg_percent_option = {parse_percent, print_count};

@@ -23,7 +23,5 @@ struct brg_option {
 /* The fields of numbers are uint64_t; an option whose initial value is `auto` reads that as 0. */
 extern const struct brg_option_type brg_size_option, brg_count_option, brg_percent_option;
 extern const struct brg_option_type brg_switch_option; /* bool */
+extern const struct brg_option_type brg_policy_option; /* struct brg_policy_choice */
 extern const struct brg_option_type brg_plan_option;   /* a pointer, NULL for `auto` */
-
-/* Ignores letter case, and takes _ for -. */
-bool brg_same_name(const char *typed, const char *name);

@@ -39,6 +39,10 @@ static const struct brg_option table[] = {
      FIELD(workers),
      1,
      BRG_MAX_WORKERS},
+    {{"policy", "a name or a path such as ./mine.so, then any :parameter=value", "adaptive",
+      "How workers are woken and share work; `brigade stress --list` shows the policies"},
+     &brg_policy_option,
+     FIELD(policy)},
     {{"verify", "on or off", "off",
       "Check every reference before and after each collection, and abort at a bad one"},
      &brg_switch_option,
@@ -70,21 +74,13 @@ static enum brg_status set(struct brg_options *options, const struct brg_option 
                   option->info.values);
 }
 
-static char *trim(char *text) {
-  static const char spaces[] = " \t\r";
-  text += strspn(text, spaces);
-  size_t length = strlen(text);
-  while (length > 0 && strchr(spaces, text[length - 1])) text[--length] = '\0';
-  return text;
-}
-
 static enum brg_status set_each(struct brg_options *options, char *list, struct brg_error *error) {
   for (char *value; (value = strsep(&list, ",\n"));) {
-    const char *name = trim(strsep(&value, "="));
+    const char *name = brg_trim(strsep(&value, "="));
     if (!*name && !value) continue;
     const struct brg_option *option = find(name, error);
     if (!option) return BRG_INVALID;
-    enum brg_status status = set(options, option, value ? trim(value) : "", error);
+    enum brg_status status = set(options, option, value ? brg_trim(value) : "", error);
     if (status != BRG_OK) return status;
   }
   return BRG_OK;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <brigade/heap.h>
+#include <brigade/policy.h>
 
 #include "plans/plan.h"
 
@@ -11,6 +12,7 @@ struct brg_options {
   uint64_t heap_min, heap_max;
   uint64_t space_overhead;
   uint64_t workers;
+  struct brg_policy_choice policy;
   bool verify, log;
 };
 

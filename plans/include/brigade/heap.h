@@ -11,7 +11,7 @@ struct brg_heap_spec {
   void *vm;                          /* for the binding's callbacks */
   const char *options;
   const char *defaults;
-  struct brg_pool *pool; /* optional: helpers shared with other heaps, in place of `workers` */
+  struct brg_pool *pool; /* optional: helpers shared with other heaps, for `workers` and `policy` */
 };
 
 BRG_API struct brg_heap *brg_heap_create_for_abi(unsigned abi, const struct brg_heap_spec *spec,

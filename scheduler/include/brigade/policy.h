@@ -70,3 +70,20 @@ struct brg_policy {
 
 /* The default: wakes one helper for each piece of work that is worth a wake-up. */
 BRG_API const struct brg_policy brg_policy_adaptive;
+
+/* The shipped policies, the default first; NULL past the last. */
+BRG_API const struct brg_policy *brg_policy_at(size_t index);
+
+/* What a pool's spec needs. */
+struct brg_policy_choice {
+  const struct brg_policy *policy;
+  double parameters[BRG_MAX_POLICY_PARAMETERS];
+};
+
+/* Reads NAME or PATH, and then any number of :PARAMETER=VALUE. A path holds a slash, and names a
+ * shared object that defines brg_user_policy; the object stays loaded. Not for pauses. */
+BRG_API enum brg_status brg_policy_parse(const char *text, struct brg_policy_choice *choice,
+                                         struct brg_error *error);
+
+/* Defined by such an object, not by the library. */
+BRG_API const struct brg_policy brg_user_policy;
