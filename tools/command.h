@@ -7,6 +7,7 @@
   COMMAND(bench, "measure Brigade beside Boehm and its targets") \
   COMMAND(options, "list the options of a heap") \
   COMMAND(trace, "record a program's collections, with LTTng or bpftrace") \
+  COMMAND(timeline, "explain the pauses in a recording") \
   /* in the order of the help */
 /* clang-format on */
 

@@ -1,0 +1,173 @@
+#include "tools/timeline/lanes.h"
+
+/* How far ahead an event's cpu_ns may be. Less time off the CPU than this is noise. */
+enum { CPU_CLOCK_SLACK_NS = 50000 };
+
+struct span lane_span(struct timeline *timeline, const struct lane *lane, enum span_kind kind,
+                      const char *name) {
+  return (struct span){timeline->now_ns,    timeline->now_ns, timeline_intern(timeline, name),
+                       .lane = lane->index, .kind = kind,     .cut = true};
+}
+
+void span_complete(struct span *span, uint64_t end_ns) {
+  span->end_ns = end_ns;
+  span->cut = false;
+}
+
+/* The span that `handle` names, if any. The handle then names none. */
+static struct span *take(GArray *spans, struct span_handle *handle) {
+  struct span *span = spans_at(spans, *handle);
+  handle->number = 0;
+  return span;
+}
+
+static void begin_packet(struct timeline *timeline, struct lane *lane, const struct event *event) {
+  struct span packet = lane_span(timeline, lane, SPAN_packet, event->packet_begin.kind);
+  packet.detail = timeline_intern(timeline, event->packet_begin.bucket);
+  lane->packet = spans_add(lane->heap->packets, packet);
+  lane->packet_cpu_ns = event->cpu_ns;
+  lane->packets++;
+  lane->called = false;
+}
+
+static void end_packet(struct timeline *timeline, struct lane *lane, const struct event *event) {
+  struct span *packet = take(lane->heap->packets, &lane->packet);
+  if (!packet) return;
+  /* Across a loss, this may be the end of a later packet. */
+  if (timeline_lost_between(timeline, packet->begin_ns, timeline->now_ns) &&
+      packet->name != timeline_intern(timeline, event->packet_end.kind))
+    return;
+  span_complete(packet, timeline->now_ns);
+  uint64_t cpu_ns = event->cpu_ns - lane->packet_cpu_ns;
+  if (event->cpu_ns > 0 && span_ns(packet) > cpu_ns + CPU_CLOCK_SLACK_NS)
+    packet->value = span_ns(packet) - cpu_ns;
+  lane->packet_ns += span_ns(packet);
+  lane->off_cpu_ns += packet->value;
+}
+
+/* The thread has moved on, so a call to work that has led to no packet never will. */
+static void settle_call(struct lane *lane) {
+  lane->heap->futile_wakeups += lane->called;
+  lane->called = false;
+}
+
+/* A waker claims its target and only then emits `notify`. So the target's `park` may still be to
+ * come, or its `unpark` may already have passed. */
+static void notify(struct timeline *timeline, struct lane *waker, const struct event *event) {
+  struct heap *heap = waker->heap;
+  struct lane *target = heap_lane(heap, event->notify.target);
+  struct span waking = lane_span(timeline, target, SPAN_waking, event->notify.reason);
+  waking.value = waker->index;
+  waking.cut = !target->woke_unseen;
+  heap->wakeups += g_str_equal(waking.name, "work");
+  struct span_handle handle = spans_add(heap->others, waking);
+  if (!target->woke_unseen) target->waking = handle;
+  target->woke_unseen = false;
+}
+
+static void park(struct timeline *timeline, struct lane *lane, const struct event *event) {
+  struct span parked = lane_span(timeline, lane, SPAN_parked, event->park.role);
+  lane->role = parked.name;
+  lane->parked = spans_add(lane->heap->others, parked);
+  lane->packet.number = 0;
+  lane->woke_unseen = false;
+  if (event->park.packets > 0) lane->called = false;
+  g_hash_table_replace(timeline->sleepers, &lane->thread, lane);
+}
+
+static void unpark(struct timeline *timeline, struct lane *lane, const struct event *event) {
+  struct heap *heap = lane->heap;
+  struct lane *sleeper = g_hash_table_lookup(timeline->sleepers, &lane->thread);
+  struct span *parked = sleeper ? take(sleeper->heap->others, &sleeper->parked) : NULL;
+  if (parked) span_complete(parked, timeline->now_ns);
+  struct span here = lane_span(timeline, lane, SPAN_parked, event->unpark.role);
+  lane->role = here.name;
+  /* It parked after working for another heap, or before the trace began. */
+  if (parked ? sleeper != lane : !sleeper && lane->packets == 0) {
+    here.begin_ns = parked ? parked->begin_ns : timeline->from_ns;
+    here.cut = !parked;
+    spans_add(heap->others, here);
+  }
+  struct span *waking = take(heap->others, &lane->waking);
+  if (waking) span_complete(waking, timeline->now_ns);
+  lane->called = waking && g_str_equal(waking->name, "work");
+  lane->woke_unseen = !waking;
+}
+
+static void nest(struct timeline *timeline, struct lane *lane, enum span_kind kind,
+                 const char *name, uint64_t value) {
+  struct span span = lane_span(timeline, lane, kind, name);
+  span.value = value;
+  struct span_handle handle = spans_add(lane->heap->others, span);
+  g_array_append_val(lane->nest, handle);
+}
+
+/* Completes the innermost span of this name. */
+static void unnest(struct timeline *timeline, struct lane *lane, const char *name) {
+  name = timeline_intern(timeline, name);
+  for (guint i = lane->nest->len; i-- > 0;) {
+    struct span *span =
+        spans_at(lane->heap->others, g_array_index(lane->nest, struct span_handle, i));
+    /* A VM need not repeat the name: it always ends its innermost span. */
+    if (span->kind != SPAN_vm && span->name != name) continue;
+    span_complete(span, timeline->now_ns);
+    g_array_remove_index(lane->nest, i);
+    return;
+  }
+}
+
+static void mark(struct timeline *timeline, struct lane *lane, const char *what, const char *set,
+                 uint64_t value) {
+  struct span span = lane_span(timeline, lane, SPAN_mark, what);
+  span.detail = set ? timeline_intern(timeline, set) : NULL;
+  span.value = value;
+  span.cut = false;
+  spans_add(lane->heap->others, span);
+}
+
+void lane_accept(struct timeline *timeline, struct lane *lane, const struct event *event) {
+  switch (event->kind) {
+    case EVENT_packet_begin: begin_packet(timeline, lane, event); break;
+    case EVENT_packet_end: end_packet(timeline, lane, event); break;
+    case EVENT_notify: notify(timeline, lane, event); break;
+    case EVENT_steal: mark(timeline, lane, "steal", NULL, event->steal.packets); break;
+    case EVENT_park:
+      park(timeline, lane, event);
+      settle_call(lane);
+      break;
+    case EVENT_unpark:
+      settle_call(lane);
+      unpark(timeline, lane, event);
+      break;
+    case EVENT_context_prepare:
+      mark(timeline, lane, "prepare", event->context_prepare.set, event->context_prepare.index);
+      break;
+    case EVENT_context_release:
+      mark(timeline, lane, "release", event->context_release.set, event->context_release.index);
+      break;
+    case EVENT_context_lease:
+      nest(timeline, lane, SPAN_lease, event->context_lease.set, event->context_lease.index);
+      break;
+    case EVENT_context_return: unnest(timeline, lane, event->context_return.set); break;
+    case EVENT_span_begin:
+      nest(timeline, lane, SPAN_vm, event->span_begin.name, lane->nest->len);
+      break;
+    case EVENT_span_end: unnest(timeline, lane, event->span_end.name); break;
+    default: settle_call(lane);
+  }
+}
+
+static void stretch(struct span *span, uint64_t end_ns) {
+  if (span) span->end_ns = MAX(span->begin_ns, end_ns);
+}
+
+void lane_finish(struct timeline *timeline, struct lane *lane, uint64_t end_ns) {
+  struct heap *heap = lane->heap;
+  settle_call(lane);
+  struct span *packet = spans_at(heap->packets, lane->packet);
+  if (packet && !timeline_lost_between(timeline, packet->begin_ns, end_ns)) stretch(packet, end_ns);
+  stretch(spans_at(heap->others, lane->parked), end_ns);
+  stretch(spans_at(heap->others, lane->waking), end_ns);
+  FOR_EACH (struct span_handle, handle, lane->nest)
+    stretch(spans_at(heap->others, *handle), end_ns);
+}
