@@ -17,7 +17,11 @@ static const struct brg_provider *loaded(void) {
 }
 
 static const struct brg_provider *open_provider(const char *file, const char **problem) {
-  void *object = dlopen(file, RTLD_NOW);
+  /* A wholly static program finds none, and could not run lttng-ust's threads on a second libc. */
+  __typeof__(dlopen) *open_object = (__typeof__(dlopen) *)dlsym(RTLD_DEFAULT, "dlopen");
+  *problem = "the program is linked with -static";
+  if (!open_object) return NULL;
+  void *object = open_object(file, RTLD_NOW);
   const struct brg_provider *provider = object ? dlsym(object, "brg_provider") : NULL;
   if (provider && strcmp(provider->signature, BRG_PROVIDER_SIGNATURE) == 0) return provider;
   *problem = provider ? BRG_PROVIDER_FILE " belongs to another version of Brigade" : dlerror();

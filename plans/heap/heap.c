@@ -1,6 +1,7 @@
 /* A heap's life. */
 #include "plans/heap/heap.h"
 
+#include <brigade/tracing.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -114,6 +115,7 @@ static enum brg_status build(struct brg_heap *heap, const struct brg_heap_spec *
       start_scheduler(heap, spec->pool, error))
     return error->status;
   start_pacer(heap);
+  if (heap->options.trace) brg_tracing_enable();
   heap->has_member_key = pthread_key_create(&heap->member_key, brg_detach_at_exit) == 0;
   return heap->has_member_key ? BRG_OK
                               : brg_fail(error, BRG_NO_MEMORY,

@@ -50,6 +50,9 @@ static const struct brg_option table[] = {
     {{"log", "on or off", "off", "Write a line to standard error for each collection"},
      &brg_switch_option,
      FIELD(log)},
+    {{"trace", "on or off", "off", "Let LTTng sessions record this process"},
+     &brg_switch_option,
+     FIELD(trace)},
 };
 
 const struct brg_option_info *brg_option_at(size_t index) {

@@ -13,7 +13,7 @@ struct brg_options {
   uint64_t space_overhead;
   uint64_t workers;
   struct brg_policy_choice policy;
-  bool verify, log;
+  bool verify, log, trace;
 };
 
 /* The table's initial values, then the spec's defaults, the environment, and the spec's options. */
