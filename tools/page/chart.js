@@ -76,14 +76,15 @@ function paintAxes(pen, x, y, axes) {
   pen.restore();
 }
 
-/** @param {Pen} pen @param {Scale} x @param {Scale} y @param {Required<Series<Point>>} series */
-function paintSeries(pen, x, y, { points, style, color: ink }) {
+/** @param {Pen} pen @param {Scale} x @param {Scale} y @param {Required<Series<Point>>} series
+ * @param {boolean} crowded */
+function paintSeries(pen, x, y, { points, style, color: ink }, crowded) {
   pen.strokeStyle = pen.fillStyle = ink;
   pen.lineJoin = "round";
   if (style !== "points" && points.length > 0) {
     pen.beginPath();
     for (const point of points) pen.lineTo(x.pixel(point.x), y.pixel(point.y));
-    pen.lineWidth = points.length > 500 ? 1 : 1.5;
+    pen.lineWidth = crowded ? 1 : 1.5;
     pen.stroke();
     if (style === "area") {
       pen.lineTo(x.pixel(points[points.length - 1].x), y.pixels.from);
@@ -96,7 +97,7 @@ function paintSeries(pen, x, y, { points, style, color: ink }) {
   if (style === "line" || style === "area") return;
   for (const { x: at, y: value, low = value, high = value } of points) {
     pen.beginPath();
-    pen.arc(x.pixel(at), y.pixel(value), points.length > 500 ? 2 : 3, 0, 2 * Math.PI);
+    pen.arc(x.pixel(at), y.pixel(value), crowded ? 2 : 3, 0, 2 * Math.PI);
     pen.fill();
     pen.fillRect(x.pixel(at) - 0.5, y.pixel(high), 1, y.pixel(low) - y.pixel(high));
   }
@@ -139,7 +140,7 @@ export function chart(spec) {
     paint(pen, x) {
       paintAxes(pen, x, y, spec);
       clipped(pen, x, () => {
-        for (const one of series) paintSeries(pen, x, y, one);
+        for (const one of series) paintSeries(pen, x, y, one, points.length > 200);
         spec.overlay?.(pen, x, y);
       }, 4);
     },

@@ -2,27 +2,21 @@
  */
 #include "tools/timeline/lanes.h"
 
-#define LAST(type, array) ((array)->len ? &g_array_index(array, type, (array)->len - 1) : NULL)
-
-static struct pause *open_pause(struct heap *heap) {
-  struct pause *pause = LAST(struct pause, heap->pauses);
-  return pause && pause->unfinished ? pause : NULL;
-}
-
 static struct pause *begin_pause(struct heap *heap, uint64_t begin_ns) {
   /* A pause whose resume was lost has no known length. */
-  if (open_pause(heap)) g_array_set_size(heap->pauses, heap->pauses->len - 1);
+  if (heap_open_pause(heap)) g_array_set_size(heap->pauses, heap->pauses->len - 1);
   const struct pause *last = LAST(struct pause, heap->pauses);
   if (last) begin_ns = MAX(begin_ns, last->end_ns);
-  struct pause pause = {begin_ns, begin_ns, begin_ns, .unfinished = true};
+  struct pause pause = {begin_ns, begin_ns, begin_ns, .first_other = heap->others->len,
+                        .unfinished = true};
   g_array_append_val(heap->pauses, pause);
-  return open_pause(heap);
+  return heap_open_pause(heap);
 }
 
 static void arrive(struct timeline *timeline, struct lane *lane, const char *name) {
   struct span stopping = lane_span(timeline, lane, SPAN_stopping, name);
   if (*stopping.name) lane->mutator_name = stopping.name;
-  struct pause *pause = open_pause(lane->heap);
+  struct pause *pause = heap_open_pause(lane->heap);
   if (!pause) return;
   pause->stopped_ns = timeline->now_ns;
   pause->last_mutator = lane_name(lane);
@@ -33,7 +27,7 @@ static void arrive(struct timeline *timeline, struct lane *lane, const char *nam
 
 static void resume(struct timeline *timeline, struct heap *heap, uint64_t length_ns) {
   uint64_t now = timeline->now_ns, begin_ns = now - MIN(now, length_ns);
-  struct pause *pause = open_pause(heap);
+  struct pause *pause = heap_open_pause(heap);
   /* After a loss, the open pause may be an earlier one. */
   bool stale = pause && length_ns > 0 && 2 * length_ns < now - pause->begin_ns &&
                timeline_lost_between(timeline, pause->begin_ns, now);
@@ -57,7 +51,7 @@ static void begin_collection(struct timeline *timeline, struct heap *heap,
       .used_before = event->collection_begin.used_bytes,
   };
   g_array_append_val(heap->collections, collection);
-  if (open_pause(heap)) open_pause(heap)->stopping = false;
+  if (heap_open_pause(heap)) heap_open_pause(heap)->stopping = false;
 }
 
 static void end_collection(struct timeline *timeline, struct heap *heap,
@@ -191,7 +185,7 @@ static void find_rounds(struct heap *heap) {
 }
 
 static void finish_heap(struct timeline *timeline, struct heap *heap) {
-  struct pause *pause = open_pause(heap);
+  struct pause *pause = heap_open_pause(heap);
   /* A heap cannot be destroyed in a pause, so that lasted as long as its process. */
   uint64_t end_ns = pause || heap_number(heap) == 0 ? timeline->now_ns : heap->last_ns;
   if (pause) pause->end_ns = end_ns;

@@ -55,6 +55,7 @@ static void advance(struct sweep *sweep, uint64_t to_ns, const struct span *next
   sweep->result->shares_ns[CAUSE_outside_packets] += to_ns - work_end_ns;
   if (to_ns - work_end_ns > sweep->result->gap.ns) {
     sweep->result->gap.ns = to_ns - work_end_ns;
+    sweep->result->gap.end_ns = to_ns;
     sweep->result->gap.next = next;
   }
   sweep->now_ns = to_ns;
@@ -117,6 +118,40 @@ struct diagnosis diagnose(const struct heap *heap, const struct pause *pause) {
   return result;
 }
 
+/* A stall or a wake-up that fills most of the longest gap and ends last within it, or NULL. */
+static const struct span *find_holdup(const struct heap *heap, const struct pause *pause,
+                                      const struct diagnosis *diagnosis) {
+  uint64_t end_ns = diagnosis->gap.end_ns, begin_ns = end_ns - diagnosis->gap.ns;
+  const struct span *holdup = NULL;
+  for (guint i = pause->first_other; !heap->has_rounds && i < heap->others->len; i++) {
+    const struct span *span = &g_array_index(heap->others, struct span, i);
+    if (span->begin_ns > pause->end_ns) break;
+    if ((span->kind != SPAN_stalled && span->kind != SPAN_waking) || span->end_ns > end_ns)
+      continue;
+    uint64_t held_ns = span->kind == SPAN_stalled ? span->value : span_ns(span);
+    bool fills = 2 * MIN(held_ns, span->end_ns - MIN(span->end_ns, begin_ns)) > diagnosis->gap.ns;
+    if (fills && (!holdup || span->end_ns > holdup->end_ns)) holdup = span;
+  }
+  return holdup;
+}
+
+static char *explain_gap(const struct heap *heap, const struct pause *pause,
+                         const struct diagnosis *diagnosis) {
+  GString *sentence = g_string_new(NULL);
+  g_string_printf(sentence, "Time outside packets: none ran for %s, with a gap of %s before ",
+                  format_duration(diagnosis->shares_ns[CAUSE_outside_packets]).text,
+                  format_duration(diagnosis->gap.ns).text);
+  if (diagnosis->gap.next)
+    g_string_append_printf(sentence, "the packet “%s”", diagnosis->gap.next->name);
+  else
+    g_string_append(sentence, "the end");
+  const struct span *holdup = find_holdup(heap, pause, diagnosis);
+  if (holdup)
+    g_string_append_printf(sentence, ", while “%s” was %s", lane_name(span_lane(heap, holdup)),
+                           holdup->kind == SPAN_stalled ? "off its CPU" : "waking");
+  return g_string_free(g_string_append_c(sentence, '.'), false);
+}
+
 static char *explain(const struct heap *heap, const struct pause *pause,
                      const struct diagnosis *diagnosis) {
   struct quantity share = format_duration(diagnosis->shares_ns[diagnosis->cause]);
@@ -125,7 +160,6 @@ static char *explain(const struct heap *heap, const struct pause *pause,
                                   : diagnosis->longest_off_cpu.packet;
   switch (diagnosis->cause) {
     case CAUSE_late_mutator:
-      if (pause->stopping) return g_strdup("A late mutator: not all had reached a safepoint.");
       if (!pause->last_mutator) return g_strdup("It took no measurable time.");
       return g_strdup_printf("A late mutator: “%s” took %s to reach a safepoint.",
                              pause->last_mutator, share.text);
@@ -135,11 +169,10 @@ static char *explain(const struct heap *heap, const struct pause *pause,
                              lane_name(span_lane(heap, packet)));
     case CAUSE_serial_stretch:
       return g_strdup_printf(
-          "A serial stretch: one worker ran at a time for %s, %s of it over %s packet%s of bucket "
-          "“%s”.",
-          share.text, format_duration(diagnosis->serial.ns).text,
-          format_count(diagnosis->serial.packets).text, diagnosis->serial.packets == 1 ? "" : "s",
-          diagnosis->serial.bucket);
+          "A serial stretch: one worker ran at a time for %s, most of all in bucket “%s” (%s "
+          "packet%s, %s).",
+          share.text, diagnosis->serial.bucket, format_count(diagnosis->serial.packets).text,
+          diagnosis->serial.packets == 1 ? "" : "s", format_duration(diagnosis->serial.ns).text);
     case CAUSE_descheduled_worker:
       return g_strdup_printf(
           "A descheduled worker: “%s” was off its CPU, preempted or blocked, for %s of the %s "
@@ -150,19 +183,29 @@ static char *explain(const struct heap *heap, const struct pause *pause,
       return g_strdup_printf(
           "Parallel work: %u workers shared %s of packets, and overlapped for %s.",
           diagnosis->workers, format_duration(diagnosis->packet_ns).text, share.text);
-    default:
-      packet = diagnosis->gap.next;
-      g_autofree char *next = packet ? g_strdup_printf("the packet “%s”", packet->name) : NULL;
-      return g_strdup_printf("Time outside packets: none ran for %s, with a gap of %s before %s.",
-                             share.text, format_duration(diagnosis->gap.ns).text,
-                             next ? next : "the end");
+    default: return explain_gap(heap, pause, diagnosis);
   }
+}
+
+/* Where a program crashed or hung says more than how the time before that was spent. */
+static char *explain_unfinished(const struct heap *heap, const struct pause *pause) {
+  if (pause->stopping)
+    return g_strdup(
+        "The trace ends inside this pause, before all mutators had reached a safepoint.");
+  for (guint i = 0; i < heap->lanes->len; i++) {
+    const struct lane *lane = heap->lanes->pdata[i];
+    const struct span *packet = spans_at(heap->packets, lane->packet);
+    if (packet && packet->end_ns == pause->end_ns)
+      return g_strdup_printf("The trace ends inside this pause, with “%s” in the packet “%s”.",
+                             lane_name(lane), packet->name);
+  }
+  return g_strdup("The trace ends inside this pause, with no packet running.");
 }
 
 char *diagnosis_sentence(const struct heap *heap, const struct pause *pause,
                          const struct diagnosis *diagnosis) {
-  g_autofree char *sentence = explain(heap, pause, diagnosis);
-  return g_strconcat(pause->unfinished ? "The trace ends inside this pause. " : "",
-                     pause->incomplete ? "Events are missing here, so this may mislead. " : "",
+  g_autofree char *sentence =
+      pause->unfinished ? explain_unfinished(heap, pause) : explain(heap, pause, diagnosis);
+  return g_strconcat(pause->incomplete ? "Events are missing here, so this may mislead. " : "",
                      sentence, NULL);
 }

@@ -35,7 +35,7 @@ struct diagnosis {
   } serial; /* the bucket with the most time on one worker */
   struct {
     const struct span *next; /* NULL if the pause's end follows */
-    uint64_t ns;
+    uint64_t ns, end_ns;
   } gap; /* the longest time without a packet */
 };
 

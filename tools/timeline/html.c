@@ -138,7 +138,7 @@ static bool merge(struct box *box, const struct span *span, uint64_t grain_ns) {
     return false;
   box->count++;
   box->span.end_ns = span->end_ns;
-  if (span->kind == SPAN_packet) box->span.value += span->value;
+  if (span->kind == SPAN_packet || span->kind == SPAN_stalled) box->span.value += span->value;
   return true;
 }
 

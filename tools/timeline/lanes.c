@@ -21,6 +21,28 @@ static struct span *take(GArray *spans, struct span_handle *handle) {
   return span;
 }
 
+/* Of the `length_ns` before the event, at whose start the thread had used `cpu_ns`. */
+static uint64_t off_cpu_ns(uint64_t length_ns, uint64_t cpu_ns, const struct event *event) {
+  if (event->cpu_ns == 0 || event->cpu_ns < cpu_ns) return 0;
+  uint64_t off_ns = length_ns - MIN(length_ns, event->cpu_ns - cpu_ns);
+  return off_ns > CPU_CLOCK_SLACK_NS ? off_ns : 0;
+}
+
+/* Notes time off the CPU between packets. Only in a pause can the thread have had nothing else to
+ * do, and even there the requester sleeps until the mutators have stopped. */
+static void note_stall(struct timeline *timeline, struct lane *lane, const struct event *event) {
+  const struct pause *pause = heap_open_pause(lane->heap);
+  if (!pause || lane->packet.number || lane->parked.number || lane->last_ns <= pause->stopped_ns)
+    return;
+  uint64_t off_ns = off_cpu_ns(timeline->now_ns - lane->last_ns, lane->last_cpu_ns, event);
+  if (off_ns == 0 || event->kind == EVENT_unpark ||
+      timeline_lost_between(timeline, lane->last_ns, timeline->now_ns))
+    return;
+  spans_add(lane->heap->others,
+            (struct span){lane->last_ns, timeline->now_ns, .name = "", .value = off_ns,
+                          .lane = lane->index, .kind = SPAN_stalled});
+}
+
 static void begin_packet(struct timeline *timeline, struct lane *lane, const struct event *event) {
   struct span packet = lane_span(timeline, lane, SPAN_packet, event->packet_begin.kind);
   packet.detail = timeline_intern(timeline, event->packet_begin.bucket);
@@ -38,9 +60,7 @@ static void end_packet(struct timeline *timeline, struct lane *lane, const struc
       packet->name != timeline_intern(timeline, event->packet_end.kind))
     return;
   span_complete(packet, timeline->now_ns);
-  uint64_t cpu_ns = event->cpu_ns - lane->packet_cpu_ns;
-  if (event->cpu_ns > 0 && span_ns(packet) > cpu_ns + CPU_CLOCK_SLACK_NS)
-    packet->value = span_ns(packet) - cpu_ns;
+  packet->value = off_cpu_ns(span_ns(packet), lane->packet_cpu_ns, event);
   lane->packet_ns += span_ns(packet);
   lane->off_cpu_ns += packet->value;
 }
@@ -126,6 +146,9 @@ static void mark(struct timeline *timeline, struct lane *lane, const char *what,
 }
 
 void lane_accept(struct timeline *timeline, struct lane *lane, const struct event *event) {
+  note_stall(timeline, lane, event);
+  lane->last_ns = timeline->now_ns;
+  lane->last_cpu_ns = event->cpu_ns;
   switch (event->kind) {
     case EVENT_packet_begin: begin_packet(timeline, lane, event); break;
     case EVENT_packet_end: end_packet(timeline, lane, event); break;

@@ -47,6 +47,11 @@ static void heap_destroy(struct heap *heap) {
   g_free(heap);
 }
 
+struct pause *heap_open_pause(const struct heap *heap) {
+  struct pause *pause = LAST(struct pause, heap->pauses);
+  return pause && pause->unfinished ? pause : NULL;
+}
+
 bool heap_is_reported(const struct timeline *timeline, const struct heap *heap) {
   for (guint i = 0; heap_number(heap) == 0 && i < timeline->heaps->len; i++) {
     const struct heap *other = timeline->heaps->pdata[i];
@@ -55,9 +60,14 @@ bool heap_is_reported(const struct timeline *timeline, const struct heap *heap) 
   return true;
 }
 
+/* Nobody knows how long an unfinished pause went on, so it counts as the longest. */
+static uint64_t rank(gconstpointer element) {
+  const struct pause *pause = *(struct pause *const *)element;
+  return pause->unfinished ? UINT64_MAX : pause_ns(pause);
+}
+
 static gint longest_first(gconstpointer a, gconstpointer b) {
-  uint64_t a_ns = pause_ns(*(struct pause *const *)a), b_ns = pause_ns(*(struct pause *const *)b);
-  return (a_ns < b_ns) - (a_ns > b_ns);
+  return (rank(a) < rank(b)) - (rank(a) > rank(b));
 }
 
 GPtrArray *heap_pauses_by_length(const struct heap *heap) {

@@ -10,12 +10,15 @@
   for (type *item = (type *)(void *)(array)->data; /* NOLINT(bugprone-macro-parentheses) */ \
        (array)->len && (item) < (type *)(void *)(array)->data + (array)->len; (item)++)
 
+#define LAST(type, array) ((array)->len ? &g_array_index(array, type, (array)->len - 1) : NULL)
+
 /* clang-format off */
 #define SPAN_KINDS(KIND) /* name         detail     value                      */ \
   KIND(packet)           /* kind         bucket     time off the CPU           */ \
   KIND(bucket)           /* bucket                                             */ \
   KIND(parked)           /* role                                               */ \
   KIND(waking)           /* reason                  the waker's lane           */ \
+  KIND(stalled)          /*                         time off the CPU           */ \
   KIND(stopping)         /* mutator                                            */ \
   KIND(lease)            /* set                     index                      */ \
   KIND(mark)             /* event        set        index, or packets stolen   */ \
@@ -52,8 +55,9 @@ struct lane {
   struct span_handle packet, parked, waking;
   GArray *nest; /* of struct span_handle: leases, or the VM's spans */
   uint64_t packet_cpu_ns;
-  bool called;      /* woken to work, and has run no packet yet */
-  bool woke_unseen; /* has woken, and the notify is still to come */
+  uint64_t last_ns, last_cpu_ns; /* at its latest event */
+  bool called;                   /* woken to work, and has run no packet yet */
+  bool woke_unseen;              /* has woken, and the notify is still to come */
 };
 
 struct collection {
@@ -67,6 +71,7 @@ struct pause {
   uint64_t begin_ns, end_ns;
   uint64_t stopped_ns;      /* when the last mutator had stopped */
   const char *last_mutator; /* NULL if none was awaited */
+  guint first_other;        /* the spans in `others` before this were added before it began */
   bool stopping;            /* mutators are awaited, and no collection has begun */
   bool unfinished;          /* the trace ends inside it */
   bool incomplete;          /* some of its events may be missing */
@@ -108,6 +113,9 @@ static inline const struct lane *span_lane(const struct heap *heap, const struct
 static inline const char *lane_name(const struct lane *lane) {
   return lane->mutator_name ? lane->mutator_name : lane->thread_name;
 }
+
+/* The pause that has begun and not ended, or NULL. */
+struct pause *heap_open_pause(const struct heap *heap);
 
 const char *timeline_intern(struct timeline *timeline, const char *text);
 bool timeline_lost_between(const struct timeline *timeline, uint64_t from_ns, uint64_t to_ns);

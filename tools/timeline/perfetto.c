@@ -73,6 +73,7 @@ static void write_span(struct export *export, const struct heap *owner, const st
                                   quoted(export, span->detail), span->value);
       slice(export, kind, span->name, thread, span->begin_ns, span_ns(span), arguments);
       break;
+    case SPAN_stalled:
     case SPAN_parked: slice(export, kind, kind, thread, span->begin_ns, span_ns(span), ""); break;
     case SPAN_mark: slice(export, kind, span->name, thread, span->begin_ns, 0, ""); break;
     case SPAN_waking:

@@ -4,7 +4,7 @@
 #include "tools/timeline/diagnosis.h"
 #include "tools/timeline/units.h"
 
-enum { NAME_COLUMNS = 28, MAX_ROWS = 12 };
+enum { NAME_COLUMNS = 28, CELL_COLUMNS = 9, MAX_ROWS = 12 };
 
 static uint64_t number(const json_t *object, const char *key) {
   return (uint64_t)json_integer_value(json_object_get(object, key));
@@ -37,7 +37,8 @@ static void print_text(FILE *out, const char *utf8, int columns) {
 
 static void print_row(FILE *out, const char *name, const char *const cells[]) {
   print_text(out, name, NAME_COLUMNS);
-  for (; *cells; cells++) fprintf(out, " %9s", *cells);
+  for (; *cells; cells++)
+    fprintf(out, " %*s%s", (int)MAX(CELL_COLUMNS - g_utf8_strlen(*cells, -1), 0), "", *cells);
   fputc('\n', out);
 }
 #define ROW(out, name, ...) print_row(out, name, (const char *const[]){__VA_ARGS__, NULL})

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 struct quantity format_duration(uint64_t ns) {
-  static const char *const units[] = {"ns", "us", "ms", "s"};
+  static const char *const units[] = {"ns", "µs", "ms", "s"};
   double value = (double)ns;
   size_t unit = 0;
   for (; value >= 999.5 && unit < G_N_ELEMENTS(units) - 1; unit++) value /= 1000;

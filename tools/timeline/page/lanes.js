@@ -20,6 +20,7 @@ const LOOKS = {
   parked: { name: "parked", color: "#e6e9ef", ink: FAINT },
   waking: { name: "notified, not yet running", color: "#f7dc94", ink: INK },
   stopping: { name: "running to a safepoint", color: "#f6bd8f", ink: INK },
+  stalled: { name: "off the CPU between packets", color: "#f8d0cc", ink: INK },
   lease: { name: "holds a context", color: "#9db7e0" },
   mark: { name: "steal, prepare or release", color: INK },
   vm: { name: "the VM's span", color: "#cfe6d8", ink: INK },
@@ -38,7 +39,7 @@ function shade(pen, x, { from, to }, fill, text) {
   pen.fillRect(left, 18, Math.max(width, 0.5), 1e5);
   pen.fillStyle = FAINT;
   pen.textAlign = "left";
-  if (width > pen.measureText(text).width + 12) pen.fillText(text, left + 6, 30);
+  if (width > pen.measureText(text).width + 12) pen.fillText(text, left + 6, 54);
 }
 
 /** @param {Pen} pen @param {Scale} x */
@@ -113,9 +114,9 @@ export class Lanes {
     const spans = this.spansOfThread.get(id) ?? [];
     const of = (/** @type {string[]} */ ...kinds) =>
       spans.filter((span) => kinds.includes(span.kind)).map((span) => this.boxOf(span));
-    const activity = flatten(of("packet", "parked", "waking", "stopping"));
+    const activity = flatten(of("packet", "parked", "waking", "stopping", "stalled"));
     /** @type {Row} */
-    const main = { label: name, note: `${role} ${id}`, height: 28, gap: 9, boxes: activity };
+    const main = { label: name, note: `${role} ${id}`, height: 32, gap: 9, boxes: activity };
     const marks = { height: 5, boxes: flatten(of("mark")) };
     const lane = { main, all: [main, marks, ...stack(of("lease"), 4), ...stack(of("vm"), 16)] };
     this.lanes.set(id, lane);
@@ -148,6 +149,7 @@ export class Lanes {
       parked: ["Parked", `${length}, as a ${name}`],
       waking: [`Woken by ${this.threadNames.get(value)}`, `${length} from notify to unpark`, `reason: ${name}`],
       stopping: ["Running to a safepoint", `${length} after the stop request`],
+      stalled: ["Between packets", `${duration(value)} of ${length} off the CPU`],
       lease: [`Holds context ${value} of ${name}`, length],
       mark: [detail ? `${name} context ${value} of ${detail}` : `Stole ${count(value)} from another worker`],
       vm: [name, `${length}, a span of the VM's`],
@@ -172,10 +174,10 @@ export class Lanes {
     const first = bisect(this.buckets, (bucket) => bucket.from >= x.values.from);
     const last = bisect(this.buckets, (bucket) => bucket.from > x.values.to);
     if (last - first > MAX_ARROWS) return;
-    pen.fillStyle = "#9db0d3";
+    pen.fillStyle = "#7d90b5";
     const edges = this.buckets.slice(Math.max(first - 1, 0), last).flatMap(({ from, to }) => [from, to]);
     for (const left of new Set(edges.map((edge) => Math.round(x.pixel(edge)))))
-      pen.fillRect(left - 0.5, 46, 1, 1e5);
+      pen.fillRect(left, 44, 1, 1e5);
   }
 
   /** @param {Pen} pen @param {Scale} x @param {(thread: number) => number | undefined} middleOf */
@@ -188,7 +190,7 @@ export class Lanes {
       const [y0, y1] = [middleOf(waker), middleOf(thread)];
       if (y0 === undefined || y1 === undefined) continue;
       const down = Math.sign(y1 - y0);
-      paintArrow(pen, [x.pixel(from), y0 + 11 * down], [x.pixel(to), y1 - 9 * down]);
+      paintArrow(pen, [x.pixel(from), y0 + 10 * down], [x.pixel(to), y1 - 6 * down]);
     }
   }
 
@@ -197,7 +199,7 @@ export class Lanes {
     let from = trace.from_ns;
     for (const next of [...this.heap.shown, { from: trace.from_ns + trace.duration_ns, to: 0 }]) {
       if (next.from > from)
-        shade(pen, x, { from, to: next.from }, "#eef0f4e6", "Left out to keep the page small: use --from and --to");
+        shade(pen, x, { from, to: next.from }, "#f3efe4", "Left out to keep the page small: use --from and --to");
       from = next.to;
     }
   }
@@ -228,13 +230,15 @@ export class Lanes {
       axis: { format: instant, origin: range.from },
       describe: (box) => this.describe(box),
       pick: (box) => box.pause && select(box.pause),
-      underlay: (pen, x) => this.paintBoundaries(pen, x),
+      underlay: (pen, x) => {
+        this.paintOmissions(pen, x);
+        this.paintBoundaries(pen, x);
+      },
       overlay: (pen, x, topOf) => {
         this.paintWakes(pen, x, (thread) => {
           const main = lanes.get(thread)?.main;
           return main && topOf(main) + main.height / 2;
         });
-        this.paintOmissions(pen, x);
         paintLosses(pen, x);
       },
     });

@@ -1,7 +1,7 @@
 // The page of `brigade timeline --html`. The address holds the selection, so a link can name a pause.
 import { card, element, figures, swatch, table } from "tools/page/dom.js";
 import { count, duration, instant, percent } from "tools/page/format.js";
-import { loadHeap, titleOf, trace } from "tools/timeline/page/data.js";
+import { loadHeap, trace } from "tools/timeline/page/data.js";
 import { Lanes } from "tools/timeline/page/lanes.js";
 import { overview } from "tools/timeline/page/overview.js";
 import { pauseView } from "tools/timeline/page/pause.js";
@@ -21,7 +21,7 @@ function headline({ unit, pauses, safepoint, wakeups, utilisation }) {
   /** @type {[string, string][]} */
   const stopping = unit === "pause" ? [[duration(safepoint.max_ns), "slowest safepoint"]] : [];
   return figures([
-    [count(pauses.count), `${unit}s, ${percent(pauses.total_ns / (trace.duration_ns || 1))} of the time`],
+    [count(pauses.count), `${unit}${pauses.count === 1 ? "" : "s"}, ${percent(pauses.total_ns / (trace.duration_ns || 1))} of the time`],
     [duration(pauses.p50_ns), "median"],
     [duration(pauses.p99_ns), "99th percentile"],
     [duration(pauses.max_ns), "longest"],
@@ -90,7 +90,7 @@ function showHeap(index, pauseNumber) {
   const { worst, unit } = heap.summary;
   const worstTable = table([
     { title: "length", cell: (pause) => duration(pause.duration_ns) },
-    { title: unit, cell: (pause) => titleOf(heap, pause) },
+    { title: unit, cell: (pause) => String(pause.number) },
     { title: "at", cell: (pause) => instant(pause.at_ns) },
     { title: "what it waited for", text: true, cell: (pause) => pause.diagnosis },
   ], worst, (pause) => {

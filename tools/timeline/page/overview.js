@@ -83,7 +83,8 @@ export function overview(heap, select) {
     const note = `${count(heap.pauses.length)} of ${count(all.count)}: the longest, overall and in each stretch.`;
     pauses.node.append(element("p", "faint", note));
   }
-  if (heap.pauses.some((pause) => pause.collections.length > 0)) node.append(card("Heap size", sizes.node));
+  if (heap.pauses.some((pause) => pause.collections[0]?.used_before_bytes > 0))
+    node.append(card("Heap size", sizes.node));
   return {
     node,
     /** @param {Pause} pause */

@@ -22,7 +22,9 @@ function shares(pause) {
   const bar = element("div", "shares");
   for (const { ns, color } of parts)
     Object.assign(bar.appendChild(element("div", "")).style, { flex: `${ns} 0 0`, background: color });
-  return element("div", "", bar, legend(parts));
+  const key = legend(parts);
+  key.prepend(bar);
+  return key;
 }
 
 /**
