@@ -1,0 +1,185 @@
+/* A VM's own part in a collection: hooks, and buckets between the built-in ones. */
+#include <string.h>
+
+#include "tests/plans/vm.h"
+
+struct diary {
+  pthread_t requester;
+  char events[16];
+};
+
+static void note(struct brg_mutator *requester, char event) {
+  struct vm *vm = vm_of(requester);
+  struct diary *diary = vm->test;
+  bool right_thread =
+      pthread_equal(pthread_self(), diary->requester) && brg_mutator_thread(requester) == &vm->main;
+  size_t length = strlen(diary->events);
+  if (length + 2 >= sizeof diary->events) return;
+  diary->events[length] = (char)(right_thread ? event : '?');
+  diary->events[length + 1] = (char)('0' + brg_heap_stats(vm->heap).collections);
+}
+
+static void before_stop(struct brg_mutator *requester) {
+  brg_blocking_begin(requester);
+  brg_blocking_end(requester);
+  note(requester, 's');
+}
+static void before_trace(struct brg_mutator *requester) { note(requester, 't'); }
+static void after_resume(struct brg_mutator *requester) { note(requester, 'r'); }
+
+static void test_hooks_run_in_order_on_the_requesting_thread(void) {
+  for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
+    struct diary diary = {pthread_self()};
+    struct vm vm = {
+        {.before_stop = before_stop, .before_trace = before_trace, .after_resume = after_resume},
+        .test = &diary};
+    vm_start(&vm, plan, "workers=4");
+    brg_collect(vm.main.mutator);
+    while (brg_heap_stats(vm.heap).collections < 2) vm_churn(&vm.main, KIB, KIB);
+    CU_ASSERT_STRING_EQUAL(diary.events, "s0t0r1s1t1r2");
+    vm_stop(&vm);
+  }
+}
+
+struct contest {
+  pthread_mutex_t vm_lock;
+  size_t resumes; /* under that lock */
+  atomic_size_t stops, stale_returns;
+};
+
+static void count_stop(struct brg_mutator *requester) {
+  ((struct contest *)vm_of(requester)->test)->stops++;
+}
+
+/* Calls that take the library's locks would hang if it held one around the hook. */
+static void resume_under_the_vm_lock(struct brg_mutator *requester) {
+  struct contest *contest = vm_of(requester)->test;
+  pthread_mutex_lock(&contest->vm_lock);
+  brg_mutator_set_name(requester, "resumed");
+  contest->resumes += brg_heap_stats(brg_mutator_heap(requester)).collections > 0;
+  pthread_mutex_unlock(&contest->vm_lock);
+}
+
+static void *collect_again_at_once(void *argument) {
+  struct vm *vm = argument;
+  struct contest *contest = vm->test;
+  struct vm_thread thread;
+  vm_attach(vm, &thread);
+  for (size_t round = 0; round < scaled(10000); round++) {
+    uint64_t before = brg_heap_stats(vm->heap).full_collections;
+    brg_collect(thread.mutator);
+    contest->stale_returns += brg_heap_stats(vm->heap).full_collections == before;
+  }
+  brg_detach(thread.mutator);
+  return NULL;
+}
+
+static void test_a_resumed_mutator_may_collect_while_a_hook_holds_a_lock(void) {
+  for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
+    struct contest contest = {PTHREAD_MUTEX_INITIALIZER};
+    struct vm vm = {{.before_stop = count_stop, .after_resume = resume_under_the_vm_lock},
+                    .test = &contest};
+    vm_start(&vm, plan, "heap-max=32M,workers=1");
+    pthread_t first = start_thread(collect_again_at_once, &vm);
+    vm_join(&vm, start_thread(collect_again_at_once, &vm));
+    vm_join(&vm, first);
+    CU_ASSERT(contest.stops == 2 * scaled(10000) && contest.resumes == contest.stops);
+    CU_ASSERT_EQUAL(contest.stale_returns, 0);
+    vm_stop(&vm);
+  }
+}
+
+/* A table whose values live for as long as their keys do. */
+enum { ENTRIES = 64 };
+struct table {
+  struct entry {
+    brg_ref key, value;
+    bool traced;
+  } entries[ENTRIES];
+};
+
+static void visit_value(void *entry, struct brg_visitor *visitor) {
+  brg_visit(visitor, &((struct entry *)entry)->value);
+}
+
+static void trace_value(struct brg_worker *worker, struct brg_packet *packet) {
+  brg_trace_roots(worker, visit_value, packet->words[0].pointer);
+}
+
+static void find_live_keys(struct brg_worker *worker, struct brg_packet *packet) {
+  static const struct brg_packet_kind tracing = {"value", trace_value};
+  struct table *table = packet->words[0].pointer;
+  for (struct entry *entry = table->entries; entry < table->entries + ENTRIES; entry++) {
+    if (!entry->key || entry->traced || !brg_survivor(worker, entry->key)) continue;
+    entry->traced = brg_spawn(worker, &(struct brg_packet){&tracing, {{.pointer = entry}}});
+    return; /* the sentinel runs again once that has drained */
+  }
+}
+
+static void sweep_table(struct brg_worker *worker, struct brg_packet *packet) {
+  struct table *table = packet->words[0].pointer;
+  for (struct entry *entry = table->entries; entry < table->entries + ENTRIES; entry++)
+    *entry = (struct entry){brg_survivor(worker, entry->key), entry->traced ? entry->value : NULL};
+}
+
+static bool declare_buckets(struct brg_heap *heap, struct table *table) {
+  static const struct brg_packet_kind finding = {"keys", find_live_keys},
+                                      sweeping = {"sweep", sweep_table};
+  struct brg_bucket_spec values = {"values", brg_heap_bucket(heap, BRG_BUCKET_TRACE),
+                                   .sentinel = {&finding, {{.pointer = table}}}};
+  struct brg_bucket_spec sweep = {"sweep",
+                                  brg_bucket_create(brg_heap_schedule(heap), &values, NULL),
+                                  .start = {&sweeping, {{.pointer = table}}}};
+  struct brg_bucket *last = brg_bucket_create(brg_heap_schedule(heap), &sweep, NULL);
+  return sweep.after && last &&
+         brg_bucket_wait_for(brg_heap_bucket(heap, BRG_BUCKET_RELEASE), last, NULL) == BRG_OK;
+}
+
+static size_t count_intact(const struct table *table, size_t depth) {
+  size_t count = 0;
+  for (size_t i = 0; i < ENTRIES; i++) {
+    const struct entry *entry = &table->entries[i];
+    count += entry->key && entry->key->number == i && entry->value &&
+             vm_length(entry->value->slots[1]) == depth;
+  }
+  return count;
+}
+
+static void test_a_bucket_of_the_vm_can_trace_and_ask_what_survived(void) {
+  enum { DEPTH = 100 };
+  for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
+    struct table table = {0};
+    struct vm vm = {.pool = pool_with(&eager_policy, 3)};
+    vm_start(&vm, plan, "heap-max=16M,heap-min=4M,verify=on");
+    CU_ASSERT(declare_buckets(vm.heap, &table));
+    /* Each value holds a list and the previous entry's key, except where the chain is cut. */
+    for (size_t i = 0; i < ENTRIES; i++) {
+      brg_ref value = table.entries[i].value = vm_new(&vm.main, 2, 0);
+      value->slots[0] = i == ENTRIES / 4 ? NULL : vm.global;
+      vm_grow(&vm.main, &value->slots[1], DEPTH, NODE_BYTES);
+      vm.global = table.entries[i].key = vm_new(&vm.main, i % 8 ? 0 : 2000, i);
+    }
+    CU_ASSERT_EQUAL(brg_heap_stats(vm.heap).collections, 0);
+    for (int round = 0; round < 3; round++) {
+      vm_churn(&vm.main, 8 * MIB, KIB);
+      CU_ASSERT_EQUAL(count_intact(&table, DEPTH), ENTRIES - ENTRIES / 4);
+      CU_ASSERT_PTR_EQUAL(table.entries[ENTRIES - 1].key, vm.global);
+    }
+    vm.global = NULL;
+    brg_collect(vm.main.mutator);
+    CU_ASSERT_EQUAL(count_intact(&table, DEPTH), 0);
+    CU_ASSERT_EQUAL(brg_heap_stats(vm.heap).live_objects, 0);
+    vm_stop(&vm);
+    brg_pool_destroy(vm.pool);
+  }
+}
+
+int main(int argc, char **argv) {
+  static const struct brg_test tests[] = {
+      BRG_TEST(test_hooks_run_in_order_on_the_requesting_thread),
+      BRG_TEST(test_a_resumed_mutator_may_collect_while_a_hook_holds_a_lock),
+      BRG_TEST(test_a_bucket_of_the_vm_can_trace_and_ask_what_survived),
+      {0},
+  };
+  return brg_test_main(argc, argv, tests);
+}

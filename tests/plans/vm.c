@@ -1,0 +1,190 @@
+#include "tests/plans/vm.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "plans/plan.h"
+
+static _Noreturn void give_up(const char *reason) {
+  fprintf(stderr, "the test cannot go on: %s\n", reason);
+  abort();
+}
+
+static unsigned traits_of(const struct brg_plan *plan) {
+  return (plan->collects ? COLLECTS : 0) | (plan->has_nursery ? HAS_NURSERY : 0) |
+         (plan->needs & BRG_MOVING ? ALWAYS_MOVES : MAY_STAY) | (plan->evacuate ? DEFRAGMENTS : 0);
+}
+
+bool next_plan(struct plan *plan, unsigned traits) {
+  for (const struct brg_plan *found; (found = brg_plans[plan->next++]);) {
+    if (traits & ~traits_of(found)) continue;
+    *plan = (struct plan){found->name, found->needs, traits_of(found), plan->next};
+    printf("%s ", plan->name);
+    return true;
+  }
+  return false;
+}
+
+void vm_scan(brg_ref object, struct brg_visitor *visitor) {
+  brg_visit_array(visitor, object->slots, object->count);
+}
+
+#define BRG_SCAN vm_scan
+#define BRG_TRACE_LOOP trace_loop
+#include <brigade/trace_loop.h>
+
+static void global_roots(void *vm, struct brg_visitor *visitor) {
+  brg_visit(visitor, &((struct vm *)vm)->global);
+}
+
+static void thread_roots(void *argument, struct brg_visitor *visitor) {
+  struct vm_thread *thread = argument;
+  brg_visit_array(visitor, thread->roots, sizeof thread->roots / sizeof(brg_ref));
+}
+
+void vm_start(struct vm *vm, struct plan plan, const char *options, ...) {
+  char text[256];
+  int length = snprintf(text, sizeof text, "plan=%s,", plan.name);
+  va_list arguments;
+  va_start(arguments, options);
+  vsnprintf(text + length, sizeof text - (size_t)length, options, arguments);
+  va_end(arguments);
+  struct brg_binding binding = vm->binding;
+  binding.allows |= (BRG_MOVING | BRG_BARRIER) & ~vm->forbids;
+  binding.global_roots = global_roots;
+  binding.thread_roots = thread_roots;
+  if (!binding.scan) {
+    binding.scan = vm_scan;
+    binding.trace_loop = trace_loop;
+  }
+  struct brg_error error;
+  vm->heap = brg_heap_create(
+      &(struct brg_heap_spec){.binding = &binding, .vm = vm, .options = text, .pool = vm->pool},
+      &error);
+  if (!vm->heap) give_up(error.message);
+  vm_attach(vm, &vm->main);
+}
+
+void vm_stop(struct vm *vm) { brg_heap_destroy(vm->heap); }
+
+void vm_attach(struct vm *vm, struct vm_thread *thread) {
+  struct brg_error error;
+  *thread = (struct vm_thread){0};
+  thread->mutator = brg_attach(vm->heap, thread, &error);
+  if (!thread->mutator) give_up(error.message);
+}
+
+brg_ref vm_new(struct vm_thread *thread, size_t count, uint64_t number) {
+  brg_ref object = brg_alloc(thread->mutator, sizeof *object + count * sizeof(brg_ref));
+  if (!object) give_up("the heap is full");
+  *object = (struct brg_object){number, count};
+  return object;
+}
+
+size_t vm_grow(struct vm_thread *thread, brg_ref *list, size_t count, size_t bytes) {
+  for (size_t added = 0; added < count; added++) {
+    brg_ref node = brg_alloc(thread->mutator, bytes);
+    if (!node) return added;
+    *node = (struct brg_object){*list ? (*list)->number + 1 : 1, 1};
+    node->slots[0] = *list;
+    for (size_t page = 4 * KIB; page < bytes; page += 4 * KIB) ((char *)node)[page] = 1;
+    *list = node;
+  }
+  return count;
+}
+
+size_t vm_length(brg_ref list) {
+  size_t length = list ? list->number : 0, left = length;
+  for (; list && list->number == left; list = list->slots[0]) left--;
+  return list || left ? 0 : length;
+}
+
+bool vm_churn(struct vm_thread *thread, size_t total, size_t bytes) {
+  for (size_t done = 0; done < total; done += bytes) {
+    brg_ref object = brg_alloc(thread->mutator, bytes);
+    if (!object) return false;
+    memset(object->slots, 0xdb, bytes - sizeof *object);
+  }
+  return true;
+}
+
+void vm_plant(struct vm_thread *thread, brg_ref *root, unsigned depth) {
+  /* Meanwhile the root holds an array of all the nodes, laid out as a binary heap. */
+  size_t end = (size_t)1 << depth;
+  *root = vm_new(thread, end, 0);
+  for (size_t i = end - 1; i > 0; i--) {
+    brg_ref node = vm_new(thread, 2, i);
+    if (2 * i < end) memcpy(node->slots, &(*root)->slots[2 * i], 2 * sizeof(brg_ref));
+    brg_store(thread->mutator, *root, &(*root)->slots[i], node);
+  }
+  *root = (*root)->slots[1];
+}
+
+static size_t count_from(brg_ref node, uint64_t number) {
+  if (!node || node->number != number) return 0;
+  return 1 + count_from(node->slots[0], 2 * number) + count_from(node->slots[1], 2 * number + 1);
+}
+
+size_t vm_tree_size(brg_ref tree) { return count_from(tree, 1); }
+
+pthread_t start_thread(void *(*body)(void *), void *argument) {
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, body, argument) != 0) give_up("no thread can be started");
+  return thread;
+}
+
+void *vm_join(struct vm *vm, pthread_t thread) {
+  void *result = NULL;
+  brg_blocking_begin(vm->main.mutator);
+  pthread_join(thread, &result);
+  brg_blocking_end(vm->main.mutator);
+  return result;
+}
+
+void await_at_least(const atomic_uint *counter, unsigned value) {
+  while (*counter < value) usleep(50);
+}
+
+static unsigned wake_one(struct brg_policy_call *call, const struct brg_load *load) {
+  (void)call;
+  return load->backlog > load->searching + load->called;
+}
+
+static uint64_t spin_briefly(struct brg_policy_call *call, const struct brg_load *load) {
+  (void)call, (void)load;
+  return 20000;
+}
+
+const struct brg_policy eager_policy = {
+    .abi = BRG_ABI, .name = "eager", .wake_count = wake_one, .spin_ns = spin_briefly};
+
+struct brg_pool *pool_with(const struct brg_policy *policy, unsigned workers) {
+  struct brg_error error;
+  struct brg_pool *pool = brg_pool_create(
+      &(struct brg_pool_spec){.workers = workers, .cpus = workers, .policy = policy}, &error);
+  if (!pool) give_up(error.message);
+  brg_pool_start(pool);
+  return pool;
+}
+
+struct child run_child(bool (*body)(struct plan plan), struct plan plan) {
+  FILE *errors = tmpfile();
+  pid_t process = errors ? fork() : -1;
+  if (process < 0) give_up("no process can be started");
+  if (process == 0) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    dup2(fileno(errors), STDERR_FILENO);
+    _exit(!body(plan));
+  }
+  struct child child = {0};
+  if (waitpid(process, &child.status, 0) < 0 ||
+      pread(fileno(errors), child.errors, sizeof child.errors - 1, 0) < 0)
+    give_up("the child's result is lost");
+  fclose(errors);
+  return child;
+}
