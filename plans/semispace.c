@@ -2,7 +2,8 @@
 #include "plans/plan.h"
 
 static struct brg_evacuation evacuate_everything(const struct brg_occupancy *occupancy) {
-  (void)occupancy;
+  /* With no empty block to move to, only the holes in other blocks can make room. */
+  if (occupancy->last_resort) return (struct brg_evacuation){.sixteenths = 16};
   return (struct brg_evacuation){.everything = true};
 }
 
