@@ -105,6 +105,8 @@ static enum brg_status settle_bounds(struct brg_options *options, const struct b
 static enum brg_status apply(struct brg_options *options, const char *list,
                              struct brg_error *error) {
   if (!list) return BRG_OK;
+  static const char byte_order_mark[] = "\xef\xbb\xbf"; /* from a list kept in a file */
+  if (strncmp(list, byte_order_mark, strlen(byte_order_mark)) == 0) list += strlen(byte_order_mark);
   char *copy = strdup(list);
   if (!copy) return brg_fail(error, BRG_NO_MEMORY, "no memory to read the options");
   struct brg_options before = *options;
