@@ -95,9 +95,10 @@ void brg_pacer_collected(struct brg_pacer *pacer, const struct brg_outcome *outc
   pacer->nursery_cost = outcome->promoted_cost;
   if (outcome->full) {
     pacer->target_bytes = target_for(&pacer->config, outcome->live_bytes, outcome->mutators);
-    /* Falling by halves rides out a live size that swings. */
+    /* Falling in steps rides out a live size that swings. */
     uint64_t needed = scale(pacer->target_bytes, 1.125 / (1 - pacer->config.copy_reserve));
-    pacer->keep_bytes = brg_max(brg_max(needed, pacer->config.min_bytes), pacer->keep_bytes / 2);
+    pacer->keep_bytes =
+        brg_max(brg_max(needed, pacer->config.min_bytes), scale(pacer->keep_bytes, 0.4));
     pacer->cycle_cost = outcome->live_cost + 1;
     pacer->cycle_room = brg_saturating_sub(pacer->target_bytes, outcome->live_bytes);
     pacer->cycle_bytes = 1;
