@@ -14,10 +14,11 @@ function(brigade_add_suite name)
 endfunction()
 
 # brigade_add_script(NAME) runs NAME.py, which may import tests.support.project, as the CTest test
-# FOLDER/NAME. Scripts test the tools and the install, so they run only without sanitizers.
+# FOLDER/NAME. Scripts test the tools and the install, so they run only without sanitizers,
+# unless SANITIZED follows the name.
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 function(brigade_add_script name)
-  if(BRIGADE_SANITIZE)
+  if(BRIGADE_SANITIZE AND NOT SANITIZED IN_LIST ARGN)
     return()
   endif()
   get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)

@@ -1,2 +1,7 @@
-add_executable(subject_rounds rounds.c)
-target_link_libraries(subject_rounds PRIVATE brigade_static Threads::Threads)
+add_executable(tracing_subject subject/collections.c subject/main.c subject/rounds.c)
+target_include_directories(tracing_subject PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(tracing_subject PRIVATE brigade_static Threads::Threads)
+
+brigade_add_script(events)
+brigade_add_script(lookup)
+brigade_add_script(provider SANITIZED)

@@ -99,13 +99,10 @@ static int die_of(int number) {
   return 128 + number;
 }
 
-static void report(const struct recording *recording, const char *program, uint64_t lost_events) {
-  /* It stays empty until a program registers with LTTng. */
+/* LTTng's folder stays empty until a program registers. */
+static bool remove_if_empty(const struct recording *recording) {
   g_autofree char *traces = g_build_filename(recording->directory, "ust", NULL);
-  if (rmdir(traces) == 0)
-    trace_say("nothing was recorded: %s created no Brigade heap or schedule", program);
-  else
-    recording_report(recording, lost_events);
+  return rmdir(traces) == 0;
 }
 
 int record_command(const struct recording *recording, char **command) {
@@ -115,9 +112,12 @@ int record_command(const struct recording *recording, char **command) {
   if (!session_start(&session, recording)) return EXIT_CANNOT_RECORD;
   int status = run(command, &session, &signals);
   uint64_t lost_events = 0;
-  if (session_finish(&session, &lost_events))
-    report(recording, command[0], lost_events);
-  else if (status == 0)
-    return EXIT_CANNOT_RECORD;
+  if (!session_finish(&session, &lost_events)) {
+    if (status == 0) return EXIT_CANNOT_RECORD;
+  } else if (!remove_if_empty(recording)) {
+    recording_report(recording, lost_events);
+  } else if (status == 0) {
+    trace_say("nothing was recorded: %s created no Brigade heap or schedule", command[0]);
+  }
   return WIFSIGNALED(status) ? die_of(WTERMSIG(status)) : WEXITSTATUS(status);
 }

@@ -1,0 +1,81 @@
+"""`brigade trace --usdt`, with real bpftrace."""
+import os
+import re
+import signal
+import subprocess
+import unittest
+from pathlib import Path
+
+from tests.support.project import BRIGADE, run
+from tests.support.tracing import HAS_OWN_MOUNTS, Subject, Trace, TracingTest
+
+TRACEFS = Path("/sys/kernel/tracing")
+
+
+class Attaching(TracingTest):
+    def setUp(self) -> None:
+        super().setUp()
+        if not HAS_OWN_MOUNTS:
+            self.skipTest("bpftrace needs root")
+        if not os.path.ismount(TRACEFS):
+            subprocess.run(["mount", "-t", "tracefs", "tracefs", TRACEFS], check=False)
+        if not (TRACEFS / "uprobe_events").exists():
+            self.skipTest("bpftrace needs tracefs, and a kernel with uprobes")
+
+    def attach(self, pid: int, *flags: str) -> Subject:
+        return self.subject(BRIGADE, "trace", "-o", self.output, "--usdt", f"--pid={pid}", *flags)
+
+    def start_recording(self, subject: Subject, *flags: str) -> Subject:
+        recorder = self.attach(subject.process.pid, *flags)
+        assert recorder.process.stderr
+        said = ""
+        while "recording process" not in said:
+            line = recorder.process.stderr.readline()
+            self.assertTrue(line, said)
+            said += line
+        return recorder
+
+    def test_running_heap_is_recorded_until_ctrl_c(self) -> None:
+        subject = self.subject(options="plan=semispace")
+        before = subject.do("collect 10")
+        recorder = self.start_recording(subject)
+        totals = subject.do("collect 50") - before
+        os.killpg(recorder.process.pid, signal.SIGINT)
+        recorder.end()
+        subject.do("collect 1")
+        trace = Trace(self.output)
+        self.assert_matches(trace, totals)
+        self.assert_names_are_readable(trace)
+        self.assert_alternate(trace, "packet_begin", "packet_end", by="thread")
+        self.assertEqual([event.numbers["number"] for event in trace.named("collection_end")],
+                         list(range(11, 61)))
+
+    def test_lanes_names_and_losses_are_recorded_until_the_process_ends(self) -> None:
+        subject = self.subject()
+        subject.do("rounds 0")
+        recorder = self.start_recording(subject, "--buffer=1M")
+        subject.do("rounds 10")
+        odd_name = 'Lost 5 events\t"%s" \\ é'
+        subject.do(f"span {odd_name}")
+        bpftrace = int(run("pgrep", "--parent", str(recorder.process.pid)).stdout)
+        os.kill(bpftrace, signal.SIGSTOP)
+        flood = 5000 * len(os.sched_getaffinity(0))
+        try:
+            subject.end(f"flood {flood}\n")
+        finally:
+            os.kill(bpftrace, signal.SIGCONT)
+        complaints = recorder.end()
+        trace = Trace(self.output)
+        self.assert_helpers_wake_when_notified(trace)
+        self.assertEqual(trace.spans()[0], odd_name)
+        self.assertEqual(re.findall(r"lost (\d+) events", complaints), [str(trace.lost)])
+        self.assertEqual(len(trace.named("span_begin", "span_end")) + trace.lost, 2 * (flood + 1))
+
+    def test_wrong_process_is_named(self) -> None:
+        self.assertIn("does process", self.attach(os.getpid()).end(status=125))
+        self.assertIn("no process", self.attach(2**31 - 1).end(status=125))
+        self.assertFalse(self.output.exists())
+
+
+if __name__ == "__main__":
+    unittest.main()
