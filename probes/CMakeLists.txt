@@ -20,6 +20,8 @@ if(LTTNG_UST_FOUND)
   set_target_properties(brigade_lttng PROPERTIES OUTPUT_NAME brigade-lttng
     LIBRARY_OUTPUT_DIRECTORY ${brigade_library_folder} C_VISIBILITY_PRESET hidden)
   target_include_directories(brigade_lttng PRIVATE ${PROJECT_SOURCE_DIR})
+  # Its code is lttng-ust's, ordered by an RCU that ThreadSanitizer cannot see.
+  target_compile_options(brigade_lttng PRIVATE -fno-sanitize=thread)
   target_link_libraries(brigade_lttng PRIVATE PkgConfig::LTTNG_UST)
   add_dependencies(brigade brigade_lttng)
   add_dependencies(brigade_static brigade_lttng)

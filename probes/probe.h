@@ -26,10 +26,14 @@ BRG_PROBE_HIDDEN extern const struct brg_provider *_Atomic brg_loaded_provider;
   void brg_emit_##event(struct brg_probe_source source parameters);
 BRG_EVENTS(BRG_PROBE_DECLARE, BRG_PROBE_NUMBER_PARAMETER, BRG_PROBE_TEXT_PARAMETER)
 
+#ifdef BRG_WITHOUT_PROBES /* the baseline for measuring their cost */
+#define BRG_PROBE_IS_HEARD(event) 0
+#else
 /* Relaxed: only a hint; brg_emit_* loads the provider again. */
 #define BRG_PROBE_IS_HEARD(event) \
   (brg_listeners_##event |        \
    (uintptr_t)atomic_load_explicit(&brg_loaded_provider, memory_order_relaxed))
+#endif
 
 /* BRG_PROBE(event, source, fields...) */
 #define BRG_PROBE(event, ...) \

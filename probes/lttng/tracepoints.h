@@ -18,12 +18,14 @@
 #define OWN_TEXT(field) lttng_ust_field_string(field, event->field)
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `fields` is a list */
 #define TRACEPOINT(name, meaning, fields)                                                 \
   LTTNG_UST_TRACEPOINT_EVENT(brigade, name,                                               \
       LTTNG_UST_TP_ARGS(const struct brg_event_##name *, event, uint64_t, recording),     \
       LTTNG_UST_TP_FIELDS(lttng_ust_field_integer_nowrite(uint64_t, recording, recording) \
                           BRG_COMMON_FIELDS(STAMP_NUMBER, STAMP_TEXT) fields))            \
   LTTNG_UST_TRACEPOINT_MODEL_EMF_URI(brigade, name, BRG_TRACE_FORMAT)
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 BRG_EVENTS(TRACEPOINT, OWN_NUMBER, OWN_TEXT)

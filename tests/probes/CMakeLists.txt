@@ -4,4 +4,7 @@ target_link_libraries(tracing_subject PRIVATE brigade_static Threads::Threads)
 
 brigade_add_script(events)
 brigade_add_script(lookup)
-brigade_add_script(provider SANITIZED)
+# ThreadSanitizer cannot follow the threads and the fork that lttng-ust starts inside dlopen.
+if(NOT BRIGADE_SANITIZE MATCHES thread)
+  brigade_add_script(provider SANITIZED)
+endif()

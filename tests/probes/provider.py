@@ -109,7 +109,7 @@ class WithDaemon(TracingTest):
     def check_fork(self, env: dict[str, str]) -> None:
         self.start_session()
         subject = self.subject(env=env)
-        subject.end("enable\nspan before\nfork\nspan after\n")
+        subject.end("enable\nrounds 2\nspan before\nfork\nspan after\n")
         trace = self.stop_session()
         self.assertEqual(trace.spans(), ["before", "child", "after"])
         before, child, after = (event.numbers for event in trace.named("span_begin"))

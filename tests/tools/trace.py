@@ -68,7 +68,7 @@ class Recording(TracingTest):
         pid, terminal = pty.fork()
         if pid == 0:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
-            os.execv(BRIGADE, [BRIGADE, "trace", "-o", self.output, SUBJECT])
+            os.execl(BRIGADE, BRIGADE, "trace", "-o", self.output, SUBJECT)
         with open(terminal, "r+b", buffering=0) as user:
             user.write(b"span typed\n")
             while b"packet_begin=" not in user.readline():
@@ -132,17 +132,17 @@ class Recording(TracingTest):
 
 class Arguments(ScratchTest):
     def test_each_mistake_is_named(self) -> None:
-        for arguments, complaint in (([], "either a command"),
-                                     (["--usdt"], "go together"),
-                                     (["--pid", "1", "true"], "go together"),
-                                     (["--usdt", "--pid", "1", "true"], "either a command"),
-                                     (["--usdt", "--pid", "12x"], "'12x'"),
-                                     (["--usdt", "--pid", "-1"], "'-1'"),
-                                     (["--buffer", "2G", "true"], "'2G'"),
-                                     (["--buffer", "0M", "true"], "'0M'"),
-                                     (["-o", "", "true"], "needs a directory")):
-            self.assertIn(complaint,
-                          run(BRIGADE, "trace", *arguments, status=2, cwd=self.scratch).stderr)
+        for arguments, complaint in (("", "either a command"),
+                                     ("--usdt", "go together"),
+                                     ("--pid 1 true", "go together"),
+                                     ("--usdt --pid 1 true", "either a command"),
+                                     ("--usdt --pid 12x", "'12x'"),
+                                     ("--usdt --pid -1", "'-1'"),
+                                     ("--buffer 2G true", "'2G'"),
+                                     ("--buffer 0M true", "'0M'"),
+                                     ("--output= true", "needs a directory")):
+            done = run(BRIGADE, "trace", *arguments.split(), status=2, cwd=self.scratch)
+            self.assertIn(complaint, done.stderr)
         self.assertEqual(list(self.scratch.iterdir()), [])
 
     def test_earlier_recording_is_kept(self) -> None:

@@ -72,7 +72,7 @@ class Attaching(TracingTest):
         self.assertEqual(len(trace.named("span_begin", "span_end")) + trace.lost, 2 * (flood + 1))
 
     def test_wrong_process_is_named(self) -> None:
-        self.assertIn("does process", self.attach(os.getpid()).end(status=125))
+        self.assertIn("does process", self.attach(self.subject("cat").process.pid).end(status=125))
         self.assertIn("no process", self.attach(2**31 - 1).end(status=125))
         self.assertFalse(self.output.exists())
 

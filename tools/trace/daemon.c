@@ -30,14 +30,15 @@ static char *daemon_directory(void) {
 
 DaemonLock *daemon_lock(void) {
   g_autofree char *directory = daemon_directory();
-  g_autoptr(DaemonLock) lock = g_new(DaemonLock, 1);
+  DaemonLock *lock = g_new(DaemonLock, 1);
   lock->path = g_build_filename(directory, "brigade-trace.lock", NULL);
   lock->pid_path = g_build_filename(directory, "lttng-sessiond.pid", NULL);
   g_mkdir_with_parents(directory, getuid() == 0 ? 0755 : 0700);
   lock->file = open(lock->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  if (lock->file >= 0 && flock(lock->file, LOCK_EX) == 0) return g_steal_pointer(&lock);
+  if (lock->file >= 0 && flock(lock->file, LOCK_EX) == 0) return lock;
   trace_say("cannot lock %s: %s; LTTNG_HOME or HOME must name a directory that you may write to",
             lock->path, g_strerror(errno));
+  daemon_unlock(lock);
   return NULL;
 }
 
@@ -83,6 +84,8 @@ static bool daemon_is_idle(void) {
   g_autofree struct lttng_session *sessions = NULL;
   return lttng_list_sessions(&sessions) == 0;
 }
+
+void daemon_await_answer(void) { daemon_is_idle(); }
 
 void daemon_stop_if_ours_and_idle(const DaemonLock *lock) {
   pid_t ours = read_pid(lock->path);

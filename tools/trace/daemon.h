@@ -14,5 +14,8 @@ DaemonLock *daemon_lock(void);
 void daemon_unlock(DaemonLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DaemonLock, daemon_unlock)
 
+/* Returns at once if there is no daemon, and never if it is frozen. */
+void daemon_await_answer(void);
+
 bool daemon_start_if_absent(const DaemonLock *lock);
 void daemon_stop_if_ours_and_idle(const DaemonLock *lock);

@@ -6,10 +6,10 @@
 
 #define NUMBER(field) {#field, false},
 #define TEXT(field) {#field, true},
-#define EVENT(name, meaning, fields)         \
-  {#name,                                    \
-   {BRG_COMMON_FIELDS(NUMBER, TEXT) fields}, \
-   G_N_ELEMENTS(((struct event_field[]){BRG_COMMON_FIELDS(NUMBER, TEXT) fields}))},
+#define ALL_FIELDS(...) \
+  { BRG_COMMON_FIELDS(NUMBER, TEXT) __VA_ARGS__ }
+#define EVENT(name, meaning, fields) \
+  {#name, ALL_FIELDS(fields), G_N_ELEMENTS(((struct event_field[])ALL_FIELDS(fields)))},
 
 const struct event_type event_types[] = {BRG_EVENTS(EVENT, NUMBER, TEXT)};
 const size_t event_type_count = G_N_ELEMENTS(event_types);

@@ -10,6 +10,7 @@
 
 #include "probes/provider.h"
 #include "tools/installation.h"
+#include "tools/trace/daemon.h"
 #include "tools/trace/session.h"
 
 static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
@@ -106,6 +107,7 @@ static bool remove_if_empty(const struct recording *recording) {
 }
 
 int record_command(const struct recording *recording, char **command) {
+  daemon_await_answer(); /* while Ctrl-C can still end the wait */
   struct signals signals;
   hold_signals(&signals);
   struct session session;

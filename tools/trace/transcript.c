@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysinfo.h>
-#include <time.h>
 
 #include "tools/trace/ctf.h"
 
@@ -40,12 +39,6 @@ char *transcript_program(void) {
 bool transcript_await_start(FILE *output) {
   int next = fgetc(output);
   return next != EOF && ungetc(next, output) != EOF;
-}
-
-uint64_t transcript_now_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
 struct cpu_tally {
@@ -83,7 +76,7 @@ static void read_remarks(struct reader *reader, char *remarks) {
     if (!g_str_has_prefix(line, fired) || !strchr(line, ' ')) continue;
     uint64_t cpu = number(line + strlen(fired)), count = number(strchr(line, ' '));
     if (cpu < reader->cpu_count && count > reader->cpus[cpu].events)
-      lose(reader, (unsigned)cpu, count - reader->cpus[cpu].events, transcript_now_ns());
+      lose(reader, (unsigned)cpu, count - reader->cpus[cpu].events, window_now_ns());
   }
 }
 
@@ -113,10 +106,9 @@ static void read_record(struct reader *reader, char *text) {
 bool transcript_convert(FILE *output, const struct window *window, const char *directory,
                         uint64_t *lost_events) {
   uint64_t cpu_count = (uint64_t)get_nprocs_conf();
-  g_autofree struct cpu_tally *cpus = g_new0(struct cpu_tally, cpu_count);
   struct reader reader = {.window = window,
                           .writer = ctf_open(directory, window->from_ns),
-                          .cpus = cpus,
+                          .cpus = g_new0(struct cpu_tally, cpu_count),
                           .cpu_count = cpu_count};
   g_autofree char *text = NULL;
   size_t capacity = 0;
@@ -124,6 +116,7 @@ bool transcript_convert(FILE *output, const struct window *window, const char *d
     if (text[length - 1] == *END) text[length - 1] = '\0';
     read_record(&reader, text);
   }
+  g_free(reader.cpus);
   *lost_events = reader.lost;
   return ctf_close(reader.writer);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdio.h>
+#include <time.h>
 
 #include "tools/trace/recording.h"
 
@@ -17,9 +18,12 @@ struct window {
   _Atomic uint64_t until_ns; /* a signal handler may lower it */
 };
 
+static inline uint64_t window_now_ns(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
 /* Writes the window's events to a trace in `directory`, until the output ends. */
 bool transcript_convert(FILE *output, const struct window *window, const char *directory,
                         uint64_t *lost_events);
-
-/* The clock of the window. Safe in a signal handler. */
-uint64_t transcript_now_ns(void);

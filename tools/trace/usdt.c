@@ -17,7 +17,7 @@ static bool was_stopped(void) { return window.until_ns != UINT64_MAX; }
 
 static void stop(G_GNUC_UNUSED int number) {
   if (was_stopped()) return;
-  window.until_ns = transcript_now_ns();
+  window.until_ns = window_now_ns();
   if (bpftrace > 0) kill(bpftrace, SIGINT);
 }
 
@@ -63,15 +63,16 @@ static bool bpftrace_ended_well(void) {
 int record_process(const struct recording *recording, pid_t pid) {
   FILE *output = can_attach(pid) ? start_bpftrace(pid, recording->buffer_bytes) : NULL;
   if (!output) return EXIT_CANNOT_RECORD;
-  signal(SIGINT, stop);
-  signal(SIGTERM, stop);
-  signal(SIGHUP, stop);
+  struct sigaction stopping = {.sa_handler = stop, .sa_flags = SA_RESTART};
+  sigaction(SIGINT, &stopping, NULL);
+  sigaction(SIGTERM, &stopping, NULL);
+  if (signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &stopping, NULL); /* mind nohup */
   signal(SIGPIPE, SIG_IGN);
 
   bool attached = transcript_await_start(output) && !was_stopped(), written = false;
   uint64_t lost_events = 0;
   if (attached) {
-    window.from_ns = transcript_now_ns();
+    window.from_ns = window_now_ns();
     trace_say("recording process %d until it ends; Ctrl-C stops", pid);
     g_autofree char *directory = g_build_filename(recording->directory, "usdt", NULL);
     written = transcript_convert(output, &window, directory, &lost_events);

@@ -42,7 +42,8 @@ static void grow(brg_ref *root, unsigned depth) {
 static void start_heap(void) {
   static const struct brg_binding binding = {
       .allows = BRG_MOVING | BRG_BARRIER, .scan = scan, .thread_roots = thread_roots};
-  heap = brg_heap_create(&(struct brg_heap_spec){.binding = &binding, .defaults = "workers=4"}, NULL);
+  heap =
+      brg_heap_create(&(struct brg_heap_spec){.binding = &binding, .defaults = "workers=4"}, NULL);
   if (!heap || !(collector = brg_attach(heap, subtrees, NULL))) abort();
   grow(subtrees, DEPTH);
 }
