@@ -26,7 +26,8 @@ struct brg_mutator {
 };
 
 /* Attaches the calling thread, after any pause that is under way. `thread` is for the binding's
- * thread_roots, which may be called from now on. NULL on failure. */
+ * thread_roots, which may be called from now on. NULL on failure. A thread that uses several heaps
+ * must be in a blocking region of the others, or their pauses can wait for each other. */
 BRG_API struct brg_mutator *brg_attach(struct brg_heap *heap, void *thread,
                                        struct brg_error *error);
 
@@ -116,7 +117,8 @@ BRG_INLINE bool brg_barrier_is_needed(const struct brg_mutator *mutator, const v
 }
 
 /* For slots with an encoding of their own: call just before overwriting one that `holder`'s scan
- * visits, with what it refers to now (NULL if nothing). Roots need no barrier. */
+ * visits, with what it refers to now (NULL if nothing). Roots need no barrier. The slot lies in
+ * `holder` or outside the heap, never in another object. */
 BRG_INLINE void brg_write_barrier(struct brg_mutator *mutator, brg_ref holder, const void *slot,
                                   brg_ref old) {
   if (brg_barrier_is_needed(mutator, slot)) brg_write_barrier_slow(mutator, holder, slot, old);
