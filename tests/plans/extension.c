@@ -1,4 +1,5 @@
 /* A VM's own part in a collection: hooks, and buckets between the built-in ones. */
+#include <sched.h>
 #include <string.h>
 
 #include "tests/plans/vm.h"
@@ -122,17 +123,22 @@ static void sweep_table(struct brg_worker *worker, struct brg_packet *packet) {
     *entry = (struct entry){brg_survivor(worker, entry->key), entry->traced ? entry->value : NULL};
 }
 
-static bool declare_buckets(struct brg_heap *heap, struct table *table) {
+static struct brg_bucket *add_before_release(struct brg_heap *heap,
+                                             const struct brg_bucket_spec *spec) {
+  struct brg_bucket *bucket = brg_bucket_create(brg_heap_schedule(heap), spec, NULL);
+  CU_ASSERT(bucket &&
+            brg_bucket_wait_for(brg_heap_bucket(heap, BRG_BUCKET_RELEASE), bucket, NULL) == BRG_OK);
+  return bucket;
+}
+
+static void declare_buckets(struct brg_heap *heap, struct table *table) {
   static const struct brg_packet_kind finding = {"keys", find_live_keys},
                                       sweeping = {"sweep", sweep_table};
   struct brg_bucket_spec values = {"values", brg_heap_bucket(heap, BRG_BUCKET_TRACE),
                                    .sentinel = {&finding, {{.pointer = table}}}};
-  struct brg_bucket_spec sweep = {"sweep",
-                                  brg_bucket_create(brg_heap_schedule(heap), &values, NULL),
+  struct brg_bucket_spec sweep = {"sweep", add_before_release(heap, &values),
                                   .start = {&sweeping, {{.pointer = table}}}};
-  struct brg_bucket *last = brg_bucket_create(brg_heap_schedule(heap), &sweep, NULL);
-  return sweep.after && last &&
-         brg_bucket_wait_for(brg_heap_bucket(heap, BRG_BUCKET_RELEASE), last, NULL) == BRG_OK;
+  add_before_release(heap, &sweep);
 }
 
 static size_t count_intact(const struct table *table, size_t depth) {
@@ -151,7 +157,7 @@ static void test_a_bucket_of_the_vm_can_trace_and_ask_what_survived(void) {
     struct table table = {0};
     struct vm vm = {.pool = pool_with(&eager_policy, 3)};
     vm_start(&vm, plan, "heap-max=16M,heap-min=4M,verify=on");
-    CU_ASSERT(declare_buckets(vm.heap, &table));
+    declare_buckets(vm.heap, &table);
     /* Each value holds a list and the previous entry's key, except where the chain is cut. */
     for (size_t i = 0; i < ENTRIES; i++) {
       brg_ref value = table.entries[i].value = vm_new(&vm.main, 2, 0);
@@ -174,11 +180,48 @@ static void test_a_bucket_of_the_vm_can_trace_and_ask_what_survived(void) {
   }
 }
 
+static atomic_uint visitors_ready;
+static atomic_bool slot_visited;
+
+/* The flag is relaxed, so that ThreadSanitizer sees only the order that a visit itself gives. */
+static void visit_in_turn(void *slot, struct brg_visitor *visitor) {
+  bool first = visitors_ready++ == 0;
+  await_at_least(&visitors_ready, 2);
+  while (!first && !atomic_load_explicit(&slot_visited, memory_order_relaxed)) sched_yield();
+  brg_visit(visitor, slot);
+  atomic_store_explicit(&slot_visited, true, memory_order_relaxed);
+}
+
+static void trace_twice(struct brg_worker *worker, struct brg_packet *packet) {
+  if (packet->words[1].number++ == 0 && !brg_spawn(worker, packet)) return;
+  brg_trace_roots(worker, visit_in_turn, packet->words[0].pointer);
+}
+
+static void test_two_workers_may_visit_one_slot(void) {
+  static const struct brg_packet_kind twice = {"twice", trace_twice};
+  for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
+    struct vm vm = {.pool = pool_with(&eager_policy, 2)};
+    vm_start(&vm, plan, "heap-max=8M");
+    brg_ref list = NULL;
+    vm_grow(&vm.main, &list, 10, NODE_BYTES);
+    struct brg_bucket_spec spec = {"twice", brg_heap_bucket(vm.heap, BRG_BUCKET_TRACE),
+                                   .start = {&twice, {{.pointer = &list}}}};
+    add_before_release(vm.heap, &spec);
+    visitors_ready = 0;
+    slot_visited = false;
+    brg_collect(vm.main.mutator);
+    CU_ASSERT(vm_length(list) == 10 && brg_heap_stats(vm.heap).live_objects == 10);
+    vm_stop(&vm);
+    brg_pool_destroy(vm.pool);
+  }
+}
+
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_hooks_run_in_order_on_the_requesting_thread),
       BRG_TEST(test_a_resumed_mutator_may_collect_while_a_hook_holds_a_lock),
       BRG_TEST(test_a_bucket_of_the_vm_can_trace_and_ask_what_survived),
+      BRG_TEST(test_two_workers_may_visit_one_slot),
       {0},
   };
   return brg_test_main(argc, argv, tests);

@@ -25,14 +25,14 @@ static brg_slot *plain_slots(brg_ref object) {
   return object->form == FORM_OUTSIDE ? (brg_slot *)(void *)object->body[0] : object->body;
 }
 
-/* Tagged words are relaxed, since two workers may scan one object; they store the same address. */
+/* These pair with each other, for two workers that scan one object. */
 static brg_ref untag(const struct tagged *slot) {
-  uintptr_t word = __atomic_load_n(&slot->word, __ATOMIC_RELAXED);
+  uintptr_t word = __atomic_load_n(&slot->word, __ATOMIC_ACQUIRE);
   return (word & TAG_MASK) == REFERENCE_TAG ? (brg_ref)(word - REFERENCE_TAG) : NULL;
 }
 
 static void tag(struct tagged *slot, brg_ref value) {
-  __atomic_store_n(&slot->word, (uintptr_t)value + REFERENCE_TAG, __ATOMIC_RELAXED);
+  __atomic_store_n(&slot->word, (uintptr_t)value + REFERENCE_TAG, __ATOMIC_RELEASE);
 }
 
 static void visit_tagged(void *first, size_t count, struct brg_visitor *visitor) {

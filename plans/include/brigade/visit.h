@@ -21,7 +21,7 @@ BRG_API const struct brg_element brg_plain_slots;
 
 /* For slots with an encoding of their own: reports that `slot` holds `ref`, and returns the
  * object's address from now on. Store that back if it differs. NULL, and any other address outside
- * the heap, is ignored. */
+ * the heap, is ignored. Two workers may visit one slot, so load and store it as brg_visit does. */
 BRG_INLINE brg_ref brg_visit_ref(struct brg_visitor *visitor, const void *slot, brg_ref ref) {
   if (ref && BRG_UNLIKELY(!brg_mark_inline(visitor, slot, ref)))
     BRG_LEND_VISITOR(visitor, lent, ref = brg_visit_slow(lent, slot, ref));
@@ -30,10 +30,10 @@ BRG_INLINE brg_ref brg_visit_ref(struct brg_visitor *visitor, const void *slot, 
 
 /* Visits a plain slot. */
 BRG_INLINE void brg_visit(struct brg_visitor *visitor, brg_slot *slot) {
-  /* Relaxed: two workers that scan one object store the same address. */
-  brg_ref ref = __atomic_load_n(slot, __ATOMIC_RELAXED);
+  /* Pairs with the store below, by another worker that scans the same object: its copy is whole. */
+  brg_ref ref = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
   brg_ref now = brg_visit_ref(visitor, slot, ref);
-  if (BRG_UNLIKELY(now != ref)) __atomic_store_n(slot, now, __ATOMIC_RELAXED);
+  if (BRG_UNLIKELY(now != ref)) __atomic_store_n(slot, now, __ATOMIC_RELEASE);
 }
 
 /* Visits an array. A long one is visited later, in slices, on any workers, and in a nursery
