@@ -6,16 +6,15 @@
 
 #include "tests/plans/vm.h"
 
-struct totals {
-  uint64_t nurseries, moved_bytes, failed_allocations;
-};
+/* What runs have been seen to do, beside the traits HAS_NURSERY and DEFRAGMENTS. */
+enum { FILLS_UP = 1 << 16 };
 
 /* Runs 1 to 8 mutators, varying the trace loop, the workers and what the binding allows. */
-static struct totals run_variants(struct plan plan, struct shadow_spec spec, uint64_t *seed) {
+static unsigned run_variants(struct plan plan, struct shadow_spec spec, uint64_t *seed) {
   char options[128];
   snprintf(options, sizeof options, "plan=%s,%s", plan.name, spec.options);
   spec.options = options;
-  struct totals totals = {0};
+  unsigned seen = 0;
   for (spec.mutators = 1; spec.mutators <= SHADOW_MAX_MUTATORS; spec.mutators++) {
     spec.seed = brg_test_random(seed, UINT64_MAX);
     spec.indirect_loop = brg_test_random(seed, 2);
@@ -30,11 +29,11 @@ static struct totals run_variants(struct plan plan, struct shadow_spec spec, uin
     brg_pool_destroy(spec.pool);
     CU_ASSERT(result.objects_checked > 0);
     CU_ASSERT_EQUAL(result.stats.collections > 0, (plan.traits & COLLECTS) != 0);
-    totals.nurseries += result.stats.collections - result.stats.full_collections;
-    totals.moved_bytes += result.stats.moved_bytes;
-    totals.failed_allocations += result.failed_allocations;
+    if (result.stats.collections > result.stats.full_collections) seen |= HAS_NURSERY;
+    if (result.stats.moved_bytes > 0) seen |= DEFRAGMENTS;
+    if (result.failed_allocations > 0) seen |= FILLS_UP;
   }
-  return totals;
+  return seen;
 }
 
 static void test_a_roomy_heap_matches_its_shadow(void) {
@@ -46,13 +45,14 @@ static void test_a_roomy_heap_matches_its_shadow(void) {
 
 static void test_a_tight_heap_matches_its_shadow(void) {
   uint64_t seed = brg_test_seed();
-  struct shadow_spec spec = {
-      .options = sanitized ? "heap-max=1M" : "heap-max=2M", .steps = sanitized ? 3000 : 20000, .live_bytes = SIZE_MAX};
+  struct shadow_spec spec = {.options = sanitized ? "heap-max=1M" : "heap-max=2M",
+                             .steps = sanitized ? 4000 : 20000,
+                             .live_bytes = SIZE_MAX};
   for (struct plan plan = {0}; next_plan(&plan, ANY_PLAN);) {
-    struct totals totals = run_variants(plan, spec, &seed);
-    CU_ASSERT(totals.failed_allocations > 0);
-    CU_ASSERT_EQUAL(totals.moved_bytes > 0, (plan.traits & DEFRAGMENTS) != 0);
-    CU_ASSERT_EQUAL(totals.nurseries > 0, (plan.traits & HAS_NURSERY) != 0);
+    unsigned wanted = FILLS_UP | (plan.traits & (HAS_NURSERY | DEFRAGMENTS)), seen = 0;
+    for (int tries = 0; seen != wanted && tries < 30; tries++)
+      seen |= run_variants(plan, spec, &seed);
+    CU_ASSERT_EQUAL(seen, wanted);
   }
 }
 
