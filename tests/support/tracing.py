@@ -10,10 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.support.project import BUILD, ScratchTest, run
+from tests.support.project import BRIGADE, BUILD, ScratchTest, run
 
 SUBJECT = BUILD / "tests/probes/tracing_subject"
 ROOT_DAEMON = Path("/var/run/lttng")
+TRACEFS = Path("/sys/kernel/tracing")
 IS_ROOT = os.geteuid() == 0
 
 
@@ -130,6 +131,27 @@ class TracingTest(ScratchTest):
     def need_no_system_daemon(self) -> None:
         if any(ROOT_DAEMON.glob("lttng-ust-sock-*")):
             self.skipTest("the system runs an LTTng daemon")
+
+    def need_bpftrace(self) -> None:
+        if not HAS_OWN_MOUNTS:
+            self.skipTest("bpftrace needs root")
+        if not os.path.ismount(TRACEFS):
+            subprocess.run(["mount", "-t", "tracefs", "tracefs", TRACEFS], check=False)
+        if not (TRACEFS / "uprobe_events").exists():
+            self.skipTest("bpftrace needs tracefs, and a kernel with uprobes")
+
+    def attach(self, pid: int, *flags: str) -> Subject:
+        return self.subject(BRIGADE, "trace", "-o", self.output, "--usdt", f"--pid={pid}", *flags)
+
+    def start_recording(self, subject: Subject, *flags: str) -> Subject:
+        recorder = self.attach(subject.process.pid, *flags)
+        assert recorder.process.stderr
+        said = ""
+        while "recording process" not in said:
+            line = recorder.process.stderr.readline()
+            self.assertTrue(line, said)
+            said += line
+        return recorder
 
     def lttng(self, *arguments: str | Path) -> str:
         # A member of the group `tracing` would otherwise reach the system's daemon.

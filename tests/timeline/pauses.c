@@ -2,6 +2,7 @@
  * ways. It follows its arguments in order, and prints a line of JSON for each. */
 #include <brigade/brigade.h>
 #include <brigade/tracing.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>
@@ -21,7 +22,7 @@ static struct brg_heap *heap;
 static struct brg_mutator *mutator;
 static struct brg_bucket *bucket; /* the VM's own */
 static pthread_t main_thread;
-static _Atomic uint64_t planted_ns; /* how much of the last pause was our doing */
+static _Atomic int64_t planted_ns; /* how much of the last pause was our doing */
 static _Atomic bool ready, done;
 
 static uint64_t read_clock(clockid_t clock) {
@@ -56,7 +57,7 @@ static void *dawdle(void *unused) {
   ready = true;
   while (!(__atomic_load_n(&self->state, __ATOMIC_RELAXED) & BRG_STOP_REQUESTED)) sched_yield();
   usleep(20000);
-  planted_ns = 20ULL * MS;
+  planted_ns = 20LL * MS;
   brg_poll(self);
   brg_detach(self);
   return unused;
@@ -71,10 +72,15 @@ static void plant_late_mutator(void) {
   pthread_join(thread, NULL);
 }
 
+static uint64_t time_off_cpu(void) {
+  return read_clock(CLOCK_MONOTONIC) - read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 static void run_link(struct brg_worker *worker, struct brg_packet *packet) {
+  uint64_t off_ns = time_off_cpu();
   burn(packet->words[1].number);
-  planted_ns += packet->words[1].number;
   if (--packet->words[0].number > 0 && !brg_spawn(worker, packet)) abort();
+  planted_ns += (int64_t)(packet->words[1].number - (time_off_cpu() - off_ns));
 }
 
 static void collect_with_chain(const struct brg_packet_kind *kind, uintptr_t links) {
@@ -103,7 +109,7 @@ static void *hog(void *unused) {
 static void run_preempted(struct brg_worker *worker, struct brg_packet *packet) {
   (void)worker;
   (void)packet;
-  uint64_t lag_ns = read_clock(CLOCK_MONOTONIC) - read_clock(CLOCK_THREAD_CPUTIME_ID);
+  uint64_t off_ns = time_off_cpu();
   cpu_set_t all, one;
   sched_getaffinity(0, sizeof all, &all);
   CPU_ZERO(&one);
@@ -115,7 +121,7 @@ static void run_preempted(struct brg_worker *worker, struct brg_packet *packet) 
   while (!done) sched_yield();
   pthread_join(rival, NULL);
   sched_setaffinity(0, sizeof all, &all);
-  planted_ns = read_clock(CLOCK_MONOTONIC) - read_clock(CLOCK_THREAD_CPUTIME_ID) - lag_ns;
+  planted_ns = (int64_t)(time_off_cpu() - off_ns);
 }
 
 static void plant_descheduled_worker(void) {
@@ -125,7 +131,7 @@ static void plant_descheduled_worker(void) {
 
 /* A busy machine adds delays of its own, so go on until most of a pause is what was planted. */
 static void plant(void (*cause)(void)) {
-  for (uint64_t paused_ns = 1; 3 * planted_ns < 2 * paused_ns;) {
+  for (uint64_t paused_ns = 1; 3 * planted_ns < 2 * (int64_t)paused_ns;) {
     planted_ns = 0;
     paused_ns = brg_heap_stats(heap).paused_ns;
     cause();
@@ -150,6 +156,26 @@ static void work_as_a_team(void) {
     collect_with(&kind, TEAM_PACKETS);
     usleep(1000);
   }
+}
+
+static bool others_are_asleep(void) {
+  glob_t tasks;
+  glob("/proc/self/task/*/stat", 0, NULL, &tasks);
+  size_t awake = 0;
+  for (size_t i = 0; i < tasks.gl_pathc; i++) {
+    char line[128] = "";
+    FILE *file = fopen(tasks.gl_pathv[i], "re");
+    awake += file && fgets(line, sizeof line, file) && !strstr(line, ") S ");
+    if (file) fclose(file);
+  }
+  globfree(&tasks);
+  return awake == 1;
+}
+
+/* Afterwards no wake-up is on its way, so the statistics are final. */
+static void let_helpers_park(void) {
+  for (int in_a_row = 0; in_a_row < 3; usleep(1000))
+    in_a_row = others_are_asleep() ? in_a_row + 1 : 0;
 }
 
 static void use_hostile_names(void) {
@@ -197,6 +223,7 @@ static void follow(const char *scene) {
   if (strcmp(scene, "team") == 0) work_as_a_team();
   if (strcmp(scene, "hostile") == 0) use_hostile_names();
   if (strcmp(scene, "crash") == 0) collect_with(&crash, 0);
+  if (strcmp(scene, "rest") == 0) let_helpers_park();
   if (strcmp(scene, "wait") == 0) getchar();
   if (strcmp(scene, "new_heap") == 0) {
     brg_detach(mutator);

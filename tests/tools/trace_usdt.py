@@ -2,38 +2,16 @@
 import os
 import re
 import signal
-import subprocess
 import unittest
-from pathlib import Path
 
 from tests.support.project import BRIGADE, run
-from tests.support.tracing import HAS_OWN_MOUNTS, Subject, Trace, TracingTest
-
-TRACEFS = Path("/sys/kernel/tracing")
+from tests.support.tracing import Trace, TracingTest
 
 
 class Attaching(TracingTest):
     def setUp(self) -> None:
         super().setUp()
-        if not HAS_OWN_MOUNTS:
-            self.skipTest("bpftrace needs root")
-        if not os.path.ismount(TRACEFS):
-            subprocess.run(["mount", "-t", "tracefs", "tracefs", TRACEFS], check=False)
-        if not (TRACEFS / "uprobe_events").exists():
-            self.skipTest("bpftrace needs tracefs, and a kernel with uprobes")
-
-    def attach(self, pid: int, *flags: str) -> Subject:
-        return self.subject(BRIGADE, "trace", "-o", self.output, "--usdt", f"--pid={pid}", *flags)
-
-    def start_recording(self, subject: Subject, *flags: str) -> Subject:
-        recorder = self.attach(subject.process.pid, *flags)
-        assert recorder.process.stderr
-        said = ""
-        while "recording process" not in said:
-            line = recorder.process.stderr.readline()
-            self.assertTrue(line, said)
-            said += line
-        return recorder
+        self.need_bpftrace()
 
     def test_running_heap_is_recorded_until_ctrl_c(self) -> None:
         subject = self.subject(options="plan=semispace")

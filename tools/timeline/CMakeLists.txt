@@ -8,4 +8,4 @@ brigade_embed(brigade_timeline timeline_scripts
   page/main.js page/data.js page/lanes.js page/overview.js page/pause.js)
 
 target_sources(brigade_command PRIVATE command.c)
-target_link_libraries(brigade_command PRIVATE brigade_timeline)
+target_link_libraries(brigade_command PRIVATE brigade_timeline m)

@@ -2,6 +2,7 @@
 #include "tools/command.h"
 
 #include <argp.h>
+#include <math.h>
 
 #include "tools/timeline/failure.h"
 #include "tools/timeline/recording.h"
@@ -35,7 +36,7 @@ static uint64_t parse_time(struct argp_state *state, const char *option, char *t
   const char *name = unit + strspn(unit, " ");
   for (size_t i = 0; unit != text && i < G_N_ELEMENTS(units); i++)
     if (g_ascii_strcasecmp(name, units[i].name) == 0 && value >= 0 && value * units[i].ns < 1e18)
-      return (uint64_t)(value * units[i].ns);
+      return (uint64_t)llround(value * units[i].ns);
   argp_error(state, "%s: '%s' is not a time such as 1.5s or 200ms", option, text);
   return 0;
 }

@@ -2,6 +2,7 @@
 
 /* How far ahead an event's cpu_ns may be. Less time off the CPU than this is noise. */
 enum { CPU_CLOCK_SLACK_NS = 50000 };
+enum { LONGEST_ACROSS_LOSS_NS = 50000 };
 
 struct span lane_span(struct timeline *timeline, const struct lane *lane, enum span_kind kind,
                       const char *name) {
@@ -49,15 +50,15 @@ static void begin_packet(struct timeline *timeline, struct lane *lane, const str
   lane->packet = spans_add(lane->heap->packets, packet);
   lane->packet_cpu_ns = event->cpu_ns;
   lane->packets++;
-  lane->called = false;
+  lane->worked = true;
 }
 
 static void end_packet(struct timeline *timeline, struct lane *lane, const struct event *event) {
   struct span *packet = take(lane->heap->packets, &lane->packet);
   if (!packet) return;
-  /* Across a loss, this may be the end of a later packet. */
-  if (timeline_lost_between(timeline, packet->begin_ns, timeline->now_ns) &&
-      packet->name != timeline_intern(timeline, event->packet_end.kind))
+  /* Across a loss this may be the end of a later packet, so believe only a short one. */
+  if (timeline->now_ns - packet->begin_ns > LONGEST_ACROSS_LOSS_NS &&
+      timeline_lost_between(timeline, packet->begin_ns, timeline->now_ns))
     return;
   span_complete(packet, timeline->now_ns);
   packet->value = off_cpu_ns(span_ns(packet), lane->packet_cpu_ns, event);
@@ -67,7 +68,7 @@ static void end_packet(struct timeline *timeline, struct lane *lane, const struc
 
 /* The thread has moved on, so a call to work that has led to no packet never will. */
 static void settle_call(struct lane *lane) {
-  lane->heap->futile_wakeups += lane->called;
+  lane->heap->futile_wakeups += lane->called && !lane->worked;
   lane->called = false;
 }
 
@@ -75,14 +76,31 @@ static void settle_call(struct lane *lane) {
  * come, or its `unpark` may already have passed. */
 static void notify(struct timeline *timeline, struct lane *waker, const struct event *event) {
   struct heap *heap = waker->heap;
-  struct lane *target = heap_lane(heap, event->notify.target);
-  struct span waking = lane_span(timeline, target, SPAN_waking, event->notify.reason);
+  struct span waking = lane_span(timeline, waker, SPAN_waking, event->notify.reason);
   waking.value = waker->index;
+  heap->wakeups += is_call_to_work(&waking);
+  if (event->notify.target == 0) {
+    g_array_append_val(heap->first_calls, waking);
+    return;
+  }
+  struct lane *target = heap_lane(heap, event->notify.target);
+  waking.lane = target->index;
   waking.cut = !target->woke_unseen;
-  heap->wakeups += g_str_equal(waking.name, "work");
   struct span_handle handle = spans_add(heap->others, waking);
-  if (!target->woke_unseen) target->waking = handle;
+  if (target->woke_unseen)
+    target->called = is_call_to_work(&waking);
+  else
+    target->waking = handle;
   target->woke_unseen = false;
+}
+
+static void answer_first_call(struct lane *lane) {
+  GArray *calls = lane->heap->first_calls;
+  if (lane->waking.number || calls->len == 0) return;
+  struct span waking = g_array_index(calls, struct span, calls->len - 1);
+  g_array_set_size(calls, calls->len - 1);
+  waking.lane = lane->index;
+  lane->waking = spans_add(lane->heap->others, waking);
 }
 
 static void park(struct timeline *timeline, struct lane *lane, const struct event *event) {
@@ -91,7 +109,7 @@ static void park(struct timeline *timeline, struct lane *lane, const struct even
   lane->parked = spans_add(lane->heap->others, parked);
   lane->packet.number = 0;
   lane->woke_unseen = false;
-  if (event->park.packets > 0) lane->called = false;
+  lane->worked |= event->park.packets > 0;
   g_hash_table_replace(timeline->sleepers, &lane->thread, lane);
 }
 
@@ -108,9 +126,11 @@ static void unpark(struct timeline *timeline, struct lane *lane, const struct ev
     here.cut = !parked;
     spans_add(heap->others, here);
   }
+  if (!sleeper) answer_first_call(lane);
   struct span *waking = take(heap->others, &lane->waking);
   if (waking) span_complete(waking, timeline->now_ns);
-  lane->called = waking && g_str_equal(waking->name, "work");
+  lane->called = waking && is_call_to_work(waking);
+  lane->worked = false;
   lane->woke_unseen = !waking;
 }
 

@@ -33,14 +33,15 @@ struct heap *heap_create(uint64_t source) {
       .others = array_of(sizeof(struct span)),
       .pauses = array_of(sizeof(struct pause)),
       .collections = array_of(sizeof(struct collection)),
+      .first_calls = array_of(sizeof(struct span)),
       .open_buckets = array_of(sizeof(struct span_handle)),
   };
   return heap;
 }
 
 static void heap_destroy(struct heap *heap) {
-  GArray *arrays[] = {heap->packets, heap->buckets,     heap->others,
-                      heap->pauses,  heap->collections, heap->open_buckets};
+  GArray *arrays[] = {heap->packets,     heap->buckets,      heap->others,     heap->pauses,
+                      heap->collections, heap->open_buckets, heap->first_calls};
   for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
   g_hash_table_unref(heap->lane_of_thread);
   g_ptr_array_unref(heap->lanes);

@@ -56,7 +56,7 @@ struct lane {
   GArray *nest; /* of struct span_handle: leases, or the VM's spans */
   uint64_t packet_cpu_ns;
   uint64_t last_ns, last_cpu_ns; /* at its latest event */
-  bool called;                   /* woken to work, and has run no packet yet */
+  bool called, worked;           /* since it last woke: it was woken to work; it has run a packet */
   bool woke_unseen;              /* has woken, and the notify is still to come */
 };
 
@@ -89,6 +89,7 @@ struct heap {
   bool has_rounds;       /* its pauses are rounds of a schedule */
   const struct heap *vm; /* the source with the spans of this process, or NULL */
   GArray *open_buckets;  /* of struct span_handle */
+  GArray *first_calls;   /* of struct span: wakings of helpers too new to have a thread id */
 };
 
 struct timeline {
@@ -104,6 +105,9 @@ struct timeline {
 static inline uint32_t heap_process(const struct heap *heap) { return heap->source >> 32; }
 static inline uint32_t heap_number(const struct heap *heap) { return (uint32_t)heap->source; }
 static inline uint64_t span_ns(const struct span *span) { return span->end_ns - span->begin_ns; }
+static inline bool is_call_to_work(const struct span *span) {
+  return span->kind == SPAN_waking && g_str_equal(span->name, "work");
+}
 static inline uint64_t pause_ns(const struct pause *pause) {
   return pause->end_ns - pause->begin_ns;
 }

@@ -46,6 +46,27 @@ static const bt_value *query(const struct reading *reading, const char *object,
   return answered ? result : NULL;
 }
 
+/* LTTng writes metadata in packets, and libbabeltrace2 2.0 loops for ever on one that is cut off.
+ */
+static bool metadata_is_whole(const char *path) {
+  enum { MAGIC = 0x75d11d57 };
+  struct {
+    uint32_t magic;
+    uint8_t uuid[16];
+    uint32_t checksum, content_bits, packet_bits;
+  } header;
+  g_autofree char *bytes = NULL;
+  gsize length = 0;
+  g_file_get_contents(path, &bytes, &length, NULL);
+  for (gsize at = 0; at + sizeof header <= length; at += header.packet_bits / 8) {
+    memcpy(&header, bytes + at, sizeof header);
+    if (header.magic != MAGIC) return at == 0; /* plain text has no packets */
+    if (header.packet_bits / 8 < sizeof header || at + header.content_bits / 8 > length)
+      return false;
+  }
+  return length > 0;
+}
+
 /* Snapshots and rotated chunks of a session share a UUID. Given together to one source, the packets
  * that they have in common are read once. */
 static bool add_trace(struct reading *reading, const char *directory, GError **error) {
@@ -76,6 +97,7 @@ static bool find_traces(struct reading *reading, const char *top, GError **error
     const char *directory = directories->pdata[i];
     g_autofree char *metadata = g_build_filename(directory, "metadata", NULL);
     if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
+      if (!metadata_is_whole(metadata)) return timeline_fail(error, "its metadata is cut off");
       if (!add_trace(reading, directory, error)) return false;
       continue;
     }
@@ -216,7 +238,6 @@ bool recording_read(const char *directory, struct event_sink *sink, GError **err
       .graph = bt_graph_create(0),
       .groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, forget_value),
       .shows_progress = isatty(STDERR_FILENO),
-      .next_progress_us = g_get_monotonic_time() + PROGRESS_INTERVAL_US,
   };
   decoder_init(&reading.decoder, sink);
   bool read = read_traces(&reading, directory, error);

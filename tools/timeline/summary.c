@@ -185,8 +185,7 @@ static json_t *pause_totals(const struct heap *heap) {
 static json_t *wakeups(const struct heap *heap) {
   GArray *latencies = samples_create();
   FOR_EACH (struct span, span, heap->others)
-    if (span->kind == SPAN_waking && !span->cut && g_str_equal(span->name, "work"))
-      sample(latencies, span_ns(span));
+    if (is_call_to_work(span) && !span->cut) sample(latencies, span_ns(span));
   return json_pack("{sososo}", "count", json_count(heap->wakeups), "futile",
                    json_count(heap->futile_wakeups), "latency", distribution(latencies));
 }

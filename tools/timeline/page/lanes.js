@@ -26,6 +26,7 @@ const LOOKS = {
   vm: { name: "the VM's span", color: "#cfe6d8", ink: INK },
   bucket: { name: "bucket", color: "#d9e2f3", ink: INK },
 };
+const ARROW_COLOR = "#101828";
 const MAX_IDLE_LANES = 24;
 const MAX_STACKED_ROWS = 8;
 const MAX_ARROWS = 150;
@@ -60,9 +61,17 @@ function stack(all, height) {
   return rows;
 }
 
-/** Boxes in one row: each yields to the next, as parking does to waking. @param {Box[]} all */
-const flatten = (all) =>
-  all.map((box, i) => (all[i + 1]?.from < box.to ? { ...box, to: all[i + 1].from } : box));
+/** Boxes in one row. Each yields to the next, as parking does to waking; but a packet stays whole.
+ * @param {Box[]} all */
+function flatten(all) {
+  for (const [i, box] of all.entries()) {
+    const next = all[i + 1];
+    if (!next || next.from >= box.to) continue;
+    if (box.span?.kind === "packet") [next.from, next.to] = [box.to, Math.max(box.to, next.to)];
+    else box.to = Math.max(box.from, next.from);
+  }
+  return all;
+}
 
 /** @param {Pen} pen @param {number[]} start @param {number[]} end */
 function paintArrow(pen, [x0, y0], [x1, y1]) {
@@ -184,7 +193,7 @@ export class Lanes {
   paintWakes(pen, x, middleOf) {
     const visible = this.wakes.filter(({ from, to }) => to >= x.values.from && from <= x.values.to);
     if (visible.length > MAX_ARROWS) return;
-    pen.strokeStyle = pen.fillStyle = INK;
+    pen.strokeStyle = pen.fillStyle = ARROW_COLOR;
     pen.lineWidth = 1.2;
     for (const { from, to, value: waker, thread } of visible) {
       const [y0, y1] = [middleOf(waker), middleOf(thread)];
