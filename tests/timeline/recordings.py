@@ -148,7 +148,7 @@ class Recordings(ReadingTest):
     def test_lost_events_are_counted_as_babeltrace_counts_them(self) -> None:
         self.start_small_session()
         daemon = self.daemon_pid_file.read_text().strip()
-        consumers = [int(pid) for pid in run("pgrep", "--parent", daemon, "consumerd").stdout.split()]
+        consumers = list(map(int, run("pgrep", "--parent", daemon, "consumerd").stdout.split()))
         subject = self.subject(PAUSES, "rest", "wait", f"{100 * (os.cpu_count() or 1)}x50", "wait",
                                options="trace=on")
         assert subject.process.stdin and subject.process.stdout
@@ -166,7 +166,7 @@ class Recordings(ReadingTest):
         lost = self.stop_session().lost
         self.assertGreater(lost, 0)
         self.assertEqual(self.summary()["lost"]["events"], lost)
-        self.assertIn(f"lost at least {lost:,} events", run(BRIGADE, "timeline", self.output).stdout)
+        self.assertIn(f"at least {lost:,} events", run(BRIGADE, "timeline", self.output).stdout)
 
     def test_snapshots_that_overlap_are_read_once(self) -> None:
         self.start_small_session("--snapshot")

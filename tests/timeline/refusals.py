@@ -1,4 +1,4 @@
-"""What `brigade timeline` says of input that it cannot use, and how it treats what it does not know."""
+"""What `brigade timeline` says of input that it cannot use, and what it passes over."""
 import os
 import unittest
 from pathlib import Path

@@ -4,7 +4,7 @@ import re
 import signal
 import unittest
 
-from tests.support.project import BRIGADE, run
+from tests.support.project import run
 from tests.support.tracing import Trace, TracingTest
 
 

@@ -30,5 +30,5 @@ bool page_close_file(FILE *file, const char *path, GError **error);
 
 /* For brigade_embed: defines `label` as the text of a file. */
 #define PAGE_INCLUDE(label, path) \
-  extern const char label[];      \
+  extern const char(label)[];     \
   __asm__(".pushsection .rodata\n" #label ": .incbin \"" path "\"\n.byte 0\n.popsection")

@@ -103,7 +103,7 @@ static guint first_packet(const struct heap *heap, const struct pause *pause) {
 struct diagnosis diagnose(const struct heap *heap, const struct pause *pause) {
   struct diagnosis result = {.shares_ns[CAUSE_late_mutator] = pause->stopped_ns - pause->begin_ns};
   struct sweep sweep = {&result, pause->stopped_ns, pause->end_ns};
-  g_autofree bool *worked = g_new0(bool, heap->lanes->len);
+  bool *worked = g_new0(bool, heap->lanes->len);
   for (guint i = first_packet(heap, pause); i < heap->packets->len; i++) {
     const struct span *packet = &g_array_index(heap->packets, struct span, i);
     if (packet->begin_ns >= pause->end_ns) break;
@@ -112,6 +112,7 @@ struct diagnosis diagnose(const struct heap *heap, const struct pause *pause) {
     worked[packet->lane] = true;
     add_packet(&sweep, packet);
   }
+  g_free(worked);
   advance(&sweep, pause->end_ns, NULL);
   retire_leader(&sweep);
   divide(&sweep);

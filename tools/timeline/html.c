@@ -92,7 +92,7 @@ static GPtrArray *choose_pauses(const struct heap *heap, guint limit) {
   g_autoptr(GPtrArray) all = heap_pauses_by_length(heap);
   if (all->len <= limit) return g_steal_pointer(&all);
   guint stretches = limit / 2;
-  g_autofree bool *represented = g_new0(bool, stretches);
+  bool *represented = g_new0(bool, stretches);
   uint64_t first_ns = g_array_index(heap->pauses, struct pause, 0).begin_ns;
   GPtrArray *chosen = g_ptr_array_new();
   for (guint i = 0; i < all->len; i++) {
@@ -101,6 +101,7 @@ static GPtrArray *choose_pauses(const struct heap *heap, guint limit) {
     if (i < limit - stretches || !represented[stretch]) g_ptr_array_add(chosen, pause);
     represented[stretch] = true;
   }
+  g_free(represented);
   return chosen;
 }
 

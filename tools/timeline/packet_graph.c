@@ -58,8 +58,8 @@ static void add_buckets(struct packet_graph *graph, struct choice from) {
 
 static void add_packets(struct packet_graph *graph, struct choice from) {
   const struct heap *heap = from.heap;
-  g_autofree unsigned *worker_numbers = g_new0(unsigned, heap->lanes->len); /* from 1 */
-  g_autofree bool *has_stolen = g_new0(bool, heap->lanes->len);
+  unsigned *worker_numbers = g_new0(unsigned, heap->lanes->len); /* from 1 */
+  bool *has_stolen = g_new0(bool, heap->lanes->len);
   guint next_other = 0;
   for (guint i = FIRST_FROM(heap->packets, struct span, begin_ns, from.begin_ns);
        i < heap->packets->len; i++) {
@@ -82,6 +82,8 @@ static void add_packets(struct packet_graph *graph, struct choice from) {
     has_stolen[span->lane] = false;
     if (packet.bucket < graph->buckets->len) g_array_append_val(graph->packets, packet);
   }
+  g_free(has_stolen);
+  g_free(worker_numbers);
 }
 
 struct packet_graph *packet_graph_create(const struct timeline *timeline, uint64_t number,

@@ -18,7 +18,7 @@ import { bounds, rangeOf, titleOf, trace } from "tools/timeline/page/data.js";
 /** @type {Record<string, {name: string, color: string, ink?: string}>} */
 const LOOKS = {
   parked: { name: "parked", color: "#e6e9ef", ink: FAINT },
-  waking: { name: "notified, not yet running", color: "#f7dc94", ink: INK },
+  waking: { name: "waking", color: "#f7dc94", ink: INK },
   stopping: { name: "running to a safepoint", color: "#f6bd8f", ink: INK },
   stalled: { name: "off the CPU between packets", color: "#f8d0cc", ink: INK },
   lease: { name: "holds a context", color: "#9db7e0" },
@@ -134,15 +134,14 @@ export class Lanes {
 
   /** What the colours within `range` mean. @param {Range} range */
   legend({ from, to }) {
-    const entries = new Map();
-    for (const span of this.heap.spans) {
-      if (span.to < from || span.from > to || span.kind === "bucket") continue;
-      const look = LOOKS[span.kind] ?? { name: span.name, color: this.boxOf(span).color };
-      entries.set(`${span.kind === "packet" ? 0 : 1} ${look.name}`, look);
-      if (span.kind === "packet" && span.value > 0)
-        entries.set("2", { name: "share of a packet spent off the CPU", color: ALARM });
-    }
-    return [...entries.keys()].sort().map((key) => entries.get(key));
+    const within = this.heap.spans.filter((span) => span.to >= from && span.from <= to);
+    const packets = within.filter((span) => span.kind === "packet");
+    const [kinds, names] = [new Set(within.map((span) => span.kind)), new Set(packets.map((span) => span.name))];
+    return [
+      ...[...this.packetColors].filter(([name]) => names.has(name)).map(([name, fill]) => ({ name, color: fill })),
+      ...Object.keys(LOOKS).filter((kind) => kind !== "bucket" && kinds.has(kind)).map((kind) => LOOKS[kind]),
+      ...(packets.some((span) => span.value > 0) ? [{ name: "share of a packet off the CPU", color: ALARM }] : []),
+    ];
   }
 
   /** @param {Box} box */
