@@ -6,7 +6,8 @@ import signal
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ SUBJECT = BUILD / "tests/probes/tracing_subject"
 ROOT_DAEMON = Path("/var/run/lttng")
 TRACEFS = Path("/sys/kernel/tracing")
 IS_ROOT = os.geteuid() == 0
+ONE_CPU = min(os.sched_getaffinity(0))
 
 
 def take_own_mounts() -> bool:
@@ -45,6 +47,17 @@ def has_ended(pid: int) -> bool:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
     except OSError:
         return True
+
+
+@contextmanager
+def frozen_child(parent: int, name: str) -> Iterator[None]:
+    """Holds up the process that drains the ring buffers, so that they overflow."""
+    child = int(run("pgrep", "--parent", str(parent), name).stdout)
+    os.kill(child, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(child, signal.SIGCONT)
 
 
 class Event(NamedTuple):

@@ -7,7 +7,8 @@ import unittest
 from pathlib import Path
 
 from tests.support.project import BRIGADE, BUILD, ScratchTest, run
-from tests.support.tracing import IS_ROOT, SUBJECT, Subject, Trace, TracingTest
+from tests.support.tracing import (IS_ROOT, ONE_CPU, SUBJECT, Subject, Trace, TracingTest,
+                                   frozen_child)
 
 
 class Recording(TracingTest):
@@ -103,16 +104,11 @@ class Recording(TracingTest):
         self.assert_no_daemon_is_left()
 
     def test_lost_events_are_counted(self) -> None:
-        subject = self.record("--buffer", " 1 miB", SUBJECT)
+        subject = self.record("--buffer", " 1 miB", "taskset", "--cpu-list", str(ONE_CPU), SUBJECT)
         subject.do("span first")
-        consumer = int(run("pgrep", "--parent", self.daemon_pid_file.read_text().strip(),
-                           "lttng-consumerd").stdout)
-        os.kill(consumer, signal.SIGSTOP)
-        flood = 15000 * len(os.sched_getaffinity(0))
-        try:
+        flood = 20000
+        with frozen_child(int(self.daemon_pid_file.read_text()), "lttng-consumerd"):
             subject.do(f"flood {flood}")
-        finally:
-            os.kill(consumer, signal.SIGCONT)
         complaints = subject.end()
         trace = Trace(self.output)
         self.assertIn(f"lost {trace.lost} events", complaints)

@@ -4,8 +4,7 @@ import re
 import signal
 import unittest
 
-from tests.support.project import run
-from tests.support.tracing import Trace, TracingTest
+from tests.support.tracing import ONE_CPU, Trace, TracingTest, frozen_child
 
 
 class Attaching(TracingTest):
@@ -35,19 +34,20 @@ class Attaching(TracingTest):
         subject.do("rounds 10")
         odd_name = 'Lost 5 events\t"%s" \\ é'
         subject.do(f"span {odd_name}")
-        bpftrace = int(run("pgrep", "--parent", str(recorder.process.pid)).stdout)
-        os.kill(bpftrace, signal.SIGSTOP)
-        flood = 5000 * len(os.sched_getaffinity(0))
-        try:
+        os.sched_setaffinity(subject.process.pid, {ONE_CPU})
+        flood = 8000
+        with frozen_child(recorder.process.pid, "bpftrace"):
+            subject.do(f"flood {flood}")
+        subject.do(f"flood {flood}")
+        # No later event tells of this loss.
+        with frozen_child(recorder.process.pid, "bpftrace"):
             subject.end(f"flood {flood}\n")
-        finally:
-            os.kill(bpftrace, signal.SIGCONT)
         complaints = recorder.end()
         trace = Trace(self.output)
         self.assert_helpers_wake_when_notified(trace)
         self.assertEqual(trace.spans()[0], odd_name)
         self.assertEqual(re.findall(r"lost (\d+) events", complaints), [str(trace.lost)])
-        self.assertEqual(len(trace.named("span_begin", "span_end")) + trace.lost, 2 * (flood + 1))
+        self.assertEqual(len(trace.named("span_begin", "span_end")) + trace.lost, 6 * flood + 2)
 
     def test_wrong_process_is_named(self) -> None:
         self.assertIn("does process", self.attach(self.subject("cat").process.pid).end(status=125))

@@ -47,6 +47,8 @@ static char **recorded_environment(const struct session *session) {
   g_autofree char *provider = installed_library(BRG_PROVIDER_FILE);
   char **variables = g_environ_setenv(g_get_environ(), BRG_RECORDING_VARIABLE, number, true);
   variables = g_environ_setenv(variables, BRG_PROVIDER_VARIABLE, provider, false);
+  /* We record no list of loaded objects, and making one slows the start by a millisecond. */
+  variables = g_environ_setenv(variables, "LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", false);
   /* After its default of 3 s, a program on a busy machine would start unrecorded. */
   return g_environ_setenv(variables, "LTTNG_UST_REGISTER_TIMEOUT", "30000", false);
 }
