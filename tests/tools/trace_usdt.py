@@ -34,6 +34,7 @@ class Attaching(TracingTest):
         subject.do("rounds 10")
         odd_name = 'Lost 5 events\t"%s" \\ é'
         subject.do(f"span {odd_name}")
+        subject.do("untouched")
         os.sched_setaffinity(subject.process.pid, {ONE_CPU})
         flood = 8000
         with frozen_child(recorder.process.pid, "bpftrace"):
@@ -46,8 +47,9 @@ class Attaching(TracingTest):
         trace = Trace(self.output)
         self.assert_helpers_wake_when_notified(trace)
         self.assertEqual(trace.spans()[0], odd_name)
+        self.assertEqual(trace.spans()[1][:3], "ELF")
         self.assertEqual(re.findall(r"lost (\d+) events", complaints), [str(trace.lost)])
-        self.assertEqual(len(trace.named("span_begin", "span_end")) + trace.lost, 6 * flood + 2)
+        self.assertEqual(len(trace.named("span_begin", "span_end")) + trace.lost, 6 * flood + 4)
 
     def test_wrong_process_is_named(self) -> None:
         self.assertIn("does process", self.attach(self.subject("cat").process.pid).end(status=125))
