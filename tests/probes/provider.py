@@ -2,7 +2,7 @@
 import unittest
 
 from tests.support.project import BUILD, run
-from tests.support.tracing import Trace, TracingTest
+from tests.support.tracing import Trace, TracingTest, wait_until
 
 FOUR_WORKERS = "trace=on,workers=4,plan=semispace"
 
@@ -35,6 +35,15 @@ class WithoutDaemon(TracingTest):
             with open(f"/proc/{subject.process.pid}/maps") as maps:
                 self.assertEqual("liblttng-ust" in maps.read(), loaded)
             subject.end()
+
+    def test_daemon_that_starts_later_finds_the_program(self) -> None:
+        subject = self.subject()
+        subject.do("enable")
+        self.start_daemon()
+        wait_until(lambda: "brigade:span_begin" in self.lttng("list", "--userspace"))
+        self.start_session()
+        subject.end("span late\n")
+        self.assertEqual(self.stop_session().spans(), ["late"])
 
     def test_fork_works(self) -> None:
         subject = self.subject(options="trace=on")
