@@ -132,21 +132,21 @@ BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, b
   return true;
 }
 
-/* Ends the use of a copy that was taken of `visitor` so that one of them could live in registers.
+/* Ends the use of a copy that was taken of a visitor so that one of them could live in registers.
  */
-BRG_INLINE void brg_merge_visitor(struct brg_visitor *visitor, struct brg_visitor *copy) {
+BRG_INLINE void brg_merge_visitor(struct brg_visitor *original, struct brg_visitor *copy) {
   brg_write_back_marks(copy);
-  visitor->held_index = BRG_NO_WORD;
-  visitor->top = copy->top;
-  visitor->shared = copy->shared;
+  original->held_index = BRG_NO_WORD;
+  original->top = copy->top;
+  original->shared = copy->shared;
 }
 
 /* Lends the visitor to the library. It gets the tracer's own, so that a copy stays in registers. */
-#define BRG_LEND_VISITOR(copy, lent, statement)          \
-  do {                                                   \
-    struct brg_visitor *lent = &(copy)->tracer->visitor; \
-    brg_merge_visitor(lent, copy);                       \
-    statement;                                           \
-    (copy)->top = (lent)->top;                           \
-    (copy)->shared = (lent)->shared;                     \
+#define BRG_LEND_VISITOR(copy, lent, statement)                \
+  do {                                                         \
+    struct brg_visitor *const lent = &(copy)->tracer->visitor; \
+    brg_merge_visitor(lent, copy);                             \
+    statement;                                                 \
+    (copy)->top = (lent)->top;                                 \
+    (copy)->shared = (lent)->shared;                           \
   } while (0)
