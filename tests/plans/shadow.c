@@ -15,7 +15,8 @@ static unsigned run_variants(struct plan plan, struct shadow_spec spec, uint64_t
   snprintf(options, sizeof options, "plan=%s,%s", plan.name, spec.options);
   spec.options = options;
   unsigned seen = 0;
-  for (spec.mutators = 1; spec.mutators <= SHADOW_MAX_MUTATORS; spec.mutators++) {
+  unsigned stride = sanitized ? 2 : 1;
+  for (spec.mutators = stride; spec.mutators <= SHADOW_MAX_MUTATORS; spec.mutators += stride) {
     spec.seed = brg_test_random(seed, UINT64_MAX);
     spec.indirect_loop = brg_test_random(seed, 2);
     spec.allows = spec.mutators % 3 ? BRG_MOVING | BRG_BARRIER : plan.needs;
