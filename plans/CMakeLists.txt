@@ -1,9 +1,16 @@
 brigade_add_layer(brigade_plans
-  mark_sweep.c nogc.c plans.c semispace.c
-  heap/allocate.c heap/collection.c heap/heap.c heap/mutator.c heap/option_values.c heap/options.c
-  heap/pause.c heap/roots.c heap/verify.c heap/world.c
+  immix.c mark_sweep.c nogc.c plans.c semispace.c
+  heap/allocate.c heap/barrier.c heap/buckets.c heap/collection.c heap/cycle.c heap/fork.c
+  heap/heap.c heap/mutator.c heap/option_values.c heap/options.c heap/pause.c heap/roots.c
+  heap/verify.c heap/world.c
   memory/arena.c memory/pages.c
-  pacing/pacer.c
-  spaces/cells.c spaces/census.c spaces/condemn.c spaces/large.c spaces/space.c
-  trace/arrays.c trace/cards.c trace/chunks.c trace/evacuate.c trace/indirect_loop.c trace/marker.c
-  trace/visit.c)
+  pacing/pacer.c pacing/ramp.c
+  refs/finalizers.c refs/hashes.c refs/records.c
+  roots/ambiguous.c roots/handles.c roots/ranges.c
+  spaces/allocator.c spaces/census.c spaces/condemn.c spaces/large.c spaces/lines.c
+  spaces/partial.c spaces/space.c
+  trace/arrays.c trace/cards.c trace/chunks.c trace/ephemerons.c trace/evacuate.c
+  trace/indirect_loop.c trace/marker.c trace/shade.c trace/visit.c)
+
+# A VM's exceptions may pass through the library, from a callback.
+target_compile_options(brigade_plans PRIVATE -fexceptions)

@@ -1,4 +1,4 @@
 /* Allocates until the heap is full, and never collects: the first step of a port. */
-#include "plans/plan.h"
+#include "plans/plans.h"
 
-const struct brg_plan brg_plan_nogc = {.name = "nogc"};
+const struct brg_plan brg_plan_nogc = {.name = "nogc", .never_collects = true};

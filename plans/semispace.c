@@ -1,16 +1,16 @@
-/* Every collection moves every small object. What finds no room stays where it is. */
-#include "plans/plan.h"
-
-static struct brg_evacuation evacuate_everything(const struct brg_occupancy *occupancy) {
-  /* With no empty block to move to, only the holes in other blocks can make room. */
-  if (occupancy->last_resort) return (struct brg_evacuation){.sixteenths = 16};
-  return (struct brg_evacuation){.everything = true};
-}
+/* Every full collection moves every small object, into the half of the heap that was kept free. */
+#include "plans/plans.h"
 
 const struct brg_plan brg_plan_semispace = {
     .name = "semispace",
     .needs = BRG_MOVING,
-    .collects = true,
     .copy_reserve = 0.5,
-    .evacuate = evacuate_everything,
+    .evacuate = brg_evacuate_everything,
+};
+
+const struct brg_plan brg_plan_gen_copy = {
+    .name = "gen-copy",
+    .nursery = BRG_COPYING_NURSERY,
+    .copy_reserve = 0.5,
+    .evacuate = brg_evacuate_everything,
 };

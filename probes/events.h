@@ -37,6 +37,12 @@
   EVENT(context_lease, "A worker takes a context", TEXT(set) NUMBER(index))                        \
   EVENT(context_return, "A worker gives a context back", TEXT(set) NUMBER(index))                  \
   EVENT(context_release, "A context is retired", TEXT(set) NUMBER(index))                          \
+  EVENT(marking_begin, "Concurrent marking begins; a later pause ends it", NUMBER(number))         \
+  EVENT(slice_begin, "A mutator starts marking, to pay for its allocation", NUMBER(budget_ns))     \
+  EVENT(slice_end, "The mutator goes back to its own work", NUMBER(length_ns))                     \
+  EVENT(ramp_up_begin, "A mutator begins a ramp-up", NUMBER(depth))                                \
+  EVENT(ramp_up_end, "A ramp-up has ended or been abandoned", NUMBER(depth) NUMBER(bytes))         \
+  EVENT(ramp_down, "Suspended work is resumed", NUMBER(bytes))                                     \
   EVENT(span_begin, "The VM starts a span of its own", TEXT(name))                                 \
   EVENT(span_end, "The VM ends this thread's innermost span", TEXT(name))
 /* clang-format on */

@@ -22,17 +22,23 @@ void brg_relax(void) { caa_cpu_relax(); }
 void brg_yield_cpu(void) { sched_yield(); }
 
 /* Keeps errno: a VM may wait here between a system call and its look at the result. */
-static void futex(_Atomic uint32_t *word, int operation, uint32_t value) {
+static void futex(_Atomic uint32_t *word, int operation, uint32_t value,
+                  const struct timespec *timeout) {
   int saved = errno;
-  syscall(SYS_futex, word, operation, value, NULL);
+  syscall(SYS_futex, word, operation, value, timeout);
   errno = saved;
 }
 
 void brg_futex_wait(_Atomic uint32_t *word, uint32_t value) {
-  futex(word, FUTEX_WAIT_PRIVATE, value);
+  futex(word, FUTEX_WAIT_PRIVATE, value, NULL);
 }
 
-void brg_futex_wake(_Atomic uint32_t *word) { futex(word, FUTEX_WAKE_PRIVATE, 1); }
+void brg_futex_wait_for(_Atomic uint32_t *word, uint32_t value, uint64_t ns) {
+  futex(word, FUTEX_WAIT_PRIVATE, value,
+        &(struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)});
+}
+
+void brg_futex_wake(_Atomic uint32_t *word) { futex(word, FUTEX_WAKE_PRIVATE, 1, NULL); }
 
 bool brg_thread_start(struct brg_thread *thread, const char *name, void *(*body)(void *),
                       void *argument) {

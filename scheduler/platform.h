@@ -17,6 +17,8 @@ void brg_yield_cpu(void);
 
 /* Sleeps if `*word` is `value`. May return for no reason. */
 void brg_futex_wait(_Atomic uint32_t *word, uint32_t value);
+/* The same, for at most `ns`. Only the collector uses it. */
+void brg_futex_wait_for(_Atomic uint32_t *word, uint32_t value, uint64_t ns);
 /* Wakes one sleeper. Does not touch `*word`, which may be gone by now. */
 void brg_futex_wake(_Atomic uint32_t *word);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plans/heap/mutator.h"
 #include "plans/heap/pause.h"
 #include "plans/spaces/large.h"
 
@@ -9,8 +10,8 @@ enum { MAX_BATCH_BLOCKS = 8 };
 
 /* Blocks are taken several at a time, to spare the lock, while that strands little of the room. */
 static size_t batch_for(const struct brg_heap *heap, uint64_t headroom) {
-  uint64_t share =
-      headroom / (16 * (uint64_t)BRG_BLOCK_BYTES) / brg_load_relaxed(&heap->world.count);
+  uint64_t share = brg_min(headroom, heap->pacer.budget) / (16 * (uint64_t)BRG_BLOCK_BYTES) /
+                   brg_load_relaxed(&heap->world.count);
   return brg_min(brg_max(share, 1), MAX_BATCH_BLOCKS);
 }
 
@@ -30,6 +31,7 @@ static void serve_large(struct brg_request *request, enum brg_effort effort) {
   struct brg_space *space = &member->heap->space;
   struct brg_run run = brg_large_allocate(space, request->kind, request->bytes, effort);
   if (!run.bytes) return;
+  if (member->allocator.born_marks) brg_set_mark(member->allocator.born_marks, run.offset, true);
   request->object = brg_object_at(&space->arena, run.offset);
   request->stale_bytes = run.stale_bytes;
   member->allocator.consumed += run.bytes;
@@ -37,11 +39,13 @@ static void serve_large(struct brg_request *request, enum brg_effort effort) {
 }
 
 bool brg_request_serve(struct brg_request *request, bool urgent) {
-  struct brg_heap *heap = request->member->heap;
+  struct brg_member *member = request->member;
+  struct brg_heap *heap = member->heap;
+  /* A pause may have just ended a cycle, and the mutator's orders change only at the resume. */
+  if (!heap->cycle.marking) member->allocator.born_marks = NULL;
   brg_lock(&heap->space.lock);
-  brg_heap_publish(heap, request->member);
-  uint64_t headroom = brg_pacer_headroom(&heap->pacer);
-  urgent |= !heap->options.plan->collects;
+  brg_heap_publish(heap, member);
+  uint64_t headroom = brg_pacer_headroom(&heap->pacer, member->ramps.depth > 0);
   /* Late in the budget, collecting is cheaper than trading pages with the system. */
   enum brg_effort effort =
       urgent || headroom > heap->pacer.budget / 2 ? BRG_EFFORT_FULL : BRG_EFFORT_CHEAP;
@@ -61,7 +65,7 @@ static inline brg_ref take_own_cell(struct brg_member *member, enum brg_kind kin
   struct brg_size_class size = brg_size_class_of(bytes);
   struct brg_buffer *buffer = &member->mutator.buffers[kind][size.index];
   if (buffer->cursor == buffer->limit &&
-      !brg_allocator_next_run(&member->allocator, &space->arena, kind, size.index) &&
+      !brg_allocator_next_run(&member->allocator, &space->arena, kind, size) &&
       !brg_allocator_next_spare(&member->allocator, space, kind, size))
     return NULL;
   brg_ref object = brg_buffer_take(buffer, size.cell_bytes);
@@ -69,15 +73,45 @@ static inline brg_ref take_own_cell(struct brg_member *member, enum brg_kind kin
   return object;
 }
 
+/* While other threads have collection disabled. Returns whether they have let go; they may not, if
+ * they are waiting for this one. */
+static bool await_enabling(struct brg_member *member) {
+  struct brg_heap *heap = member->heap;
+  if (heap->options.plan->never_collects || member->disable_depth > 0) return false;
+  uint64_t until = brg_now_ns() + heap->options.stall_warning_ns;
+  while (!brg_heap_may_collect(heap) && brg_now_ns() < until) brg_mutator_nap(&member->mutator);
+  return brg_heap_may_collect(heap);
+}
+
+/* Another thread's pause proves nothing, since others may have taken what it freed. Our own serves
+ * the request before anybody resumes, so its failure is final. */
+static void serve(struct brg_request *request) {
+  struct brg_heap *heap = request->member->heap;
+  bool starved = false;
+  for (;;) {
+    bool may_collect = brg_heap_may_collect(heap);
+    /* A concurrent plan keeps to its budget by starting early and by slices, not by refusing. */
+    if (brg_request_serve(request, !may_collect || heap->cycle.schedule)) break;
+    if (!may_collect) {
+      brg_add_relaxed(&heap->starved, !starved);
+      starved = true;
+      if (!await_enabling(request->member)) break;
+    }
+    if (brg_pause_for(request)) break;
+  }
+  if (starved) brg_sub_relaxed(&heap->starved, 1);
+}
+
 __attribute__((noinline)) static brg_ref allocate_shared(struct brg_member *member,
                                                          enum brg_kind kind, size_t bytes) {
   struct brg_heap *heap = member->heap;
   BRG_CHECK("mutator.allocates-while-running", member->blocking_depth == 0);
+  if (member->ramps.depth > 0) brg_ramps_notice_jumps(&member->mutator);
   struct brg_request request = {.member = member, .kind = kind, .bytes = bytes};
-  /* Another thread's pause proves nothing, since others may have taken what it freed. Our own
-   * serves the request before anybody resumes, so its failure is final. */
-  for (bool final = bytes > heap->max_object_bytes; !final && !brg_request_serve(&request, false);)
-    final = !heap->options.plan->collects || brg_pause(member, &request);
+  if (bytes <= heap->max_object_bytes) {
+    if (heap->cycle.schedule) brg_pause_if_due(member);
+    serve(&request);
+  }
   if (request.object && kind != BRG_LEAF) memset(request.object, 0, request.stale_bytes);
   if (!request.object && heap->binding.out_of_memory)
     heap->binding.out_of_memory(&member->mutator, bytes);
@@ -85,9 +119,24 @@ __attribute__((noinline)) static brg_ref allocate_shared(struct brg_member *memb
 }
 
 brg_ref brg_alloc_slow(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
+  struct brg_member *member = brg_member_of(mutator);
   brg_poll(mutator);
+  uint64_t collect_every = member->heap->options.collect_every;
+  if (BRG_UNLIKELY(collect_every) && ++member->allocations % collect_every == 0)
+    brg_pause_as_planned(member);
   bytes = brg_max(bytes, 1);
-  brg_ref object =
-      bytes <= BRG_MAX_SMALL_BYTES ? take_own_cell(brg_member_of(mutator), kind, bytes) : NULL;
-  return object ? object : allocate_shared(brg_member_of(mutator), kind, bytes);
+  brg_ref object = bytes <= BRG_MAX_SMALL_BYTES ? take_own_cell(member, kind, bytes) : NULL;
+  return object ? object : allocate_shared(member, kind, bytes);
+}
+
+/* A cell is aligned as far as its size is, up to a line in that layout; a large object to a page.
+ */
+brg_ref brg_alloc_aligned(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes,
+                          size_t alignment) {
+  if (alignment > BRG_PAGE_BYTES || __builtin_popcountll(alignment) != 1) return NULL;
+  if (alignment > BRG_LINE_BYTES && brg_member_of(mutator)->heap->space.arena.has_lines)
+    bytes = brg_max(bytes, BRG_MAX_SMALL_BYTES + 1);
+  return brg_alloc_kind(
+      mutator, kind,
+      bytes <= BRG_MAX_SMALL_BYTES ? brg_round_up(brg_max(bytes, 1), alignment) : bytes);
 }

@@ -1,4 +1,4 @@
-/* One collection: a round of the heap's schedule. */
+/* One collection: a round of the heap's schedule, and the accounts around it. */
 #pragma once
 
 #include "plans/heap/heap.h"
@@ -8,14 +8,15 @@ struct brg_collection {
   const char *cause;
   bool full, last_resort;
   /* What came of it. */
+  bool concurrent;
   uint64_t number, length_ns;
   uint64_t used_before, used_after, live_bytes, moved_bytes, heap_bytes;
 };
 
-/* Declares the built-in buckets and the copy contexts. */
-enum brg_status brg_collection_declare(struct brg_heap *heap, struct brg_error *error);
+/* With the world stopped: makes the heap ready for a trace. */
+void brg_collection_prepare(struct brg_member *requester, struct brg_collection *collection);
 
-/* With the world stopped. */
+/* With the world stopped: a whole collection, or the rest of one whose marking has caught up. */
 void brg_collection_run(struct brg_member *requester, struct brg_collection *collection);
 
 void brg_collection_log(const struct brg_collection *collection, uint64_t safepoint_ns);

@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "plans/heap/collection.h"
+#include "plans/heap/buckets.h"
+#include "plans/heap/fork.h"
 #include "plans/heap/mutator.h"
+#include "plans/plans.h"
 #include "plans/trace/marker.h"
 #include "scheduler/machine.h"
 #include "scheduler/pool.h"
@@ -26,17 +28,22 @@ static enum brg_status adopt_binding(struct brg_heap *heap, const struct brg_hea
   return BRG_OK;
 }
 
-static enum brg_status choose_plan(struct brg_heap *heap, struct brg_error *error) {
-  const struct brg_plan *plan = heap->options.plan;
-  for (size_t i = 0; !plan; i++)
-    if (!(brg_plans[i]->needs & ~heap->binding.allows)) plan = brg_plans[i];
-  unsigned missing = plan->needs & ~heap->binding.allows;
-  if (missing)
-    return brg_fail(error, BRG_INVALID, "option plan: %s needs a binding that allows %s",
-                    plan->name,
-                    missing & BRG_MOVING ? "moving (BRG_MOVING)" : "a write barrier (BRG_BARRIER)");
-  heap->options.plan = plan;
-  heap->space.arms_cards = plan->has_nursery;
+static enum brg_status choose_plan(struct brg_heap *heap, const struct brg_plan *own,
+                                   struct brg_error *error) {
+  struct brg_options *options = &heap->options;
+  unsigned allows = heap->binding.allows;
+  if (!options->plan) options->plan = own ? own : brg_plan_choose(allows, options->pause_goal_ns);
+  const struct brg_plan *plan = options->plan;
+  if (brg_plan_check(plan, allows, error)) return error->status;
+  if (options->move_everything && !(allows & BRG_MOVING))
+    return brg_fail(error, BRG_INVALID,
+                    "option move-everything: it needs a binding that allows moving (BRG_MOVING)");
+  heap->may_move =
+      (allows & BRG_MOVING) &&
+      (plan->evacuate || plan->nursery == BRG_COPYING_NURSERY || options->move_everything);
+  heap->space.arms_cards = plan->nursery != BRG_NO_NURSERY;
+  heap->space.poisons = options->move_everything;
+  heap->space.arena.has_lines = plan->layout == BRG_LINES;
   return BRG_OK;
 }
 
@@ -83,11 +90,14 @@ static void start_pacer(struct brg_heap *heap) {
       (struct brg_pacer_config){
           .min_bytes = brg_pages_room_in(&heap->space.pages, heap->options.heap_min),
           .max_bytes = heap->max_object_bytes,
+          .soft_max_bytes = heap->options.heap_soft_max
+                                ? brg_pages_room_in(&heap->space.pages, heap->options.heap_soft_max)
+                                : 0,
           .overhead_percent = heap->options.space_overhead,
           .copy_reserve = plan->copy_reserve,
           /* Where nothing can move, only whole free blocks can feed a size class that grows. */
-          .free_reserve = heap->binding.allows & BRG_MOVING ? 0 : 0.125,
-          .has_nursery = plan->has_nursery,
+          .free_reserve = heap->may_move && !plan->concurrent ? 0 : 0.125,
+          .has_nursery = plan->nursery && !heap->options.move_everything,
       });
 }
 
@@ -105,21 +115,21 @@ static enum brg_status start_scheduler(struct brg_heap *heap, struct brg_pool *s
       heap->pool, &(struct brg_schedule_spec){.owner = heap, .runs_in_pauses = true}, error);
   if (!heap->schedule) return error->status;
   brg_world_init(&heap->world, heap->schedule);
-  return brg_collection_declare(heap, error);
+  heap->world.stall_warning_ns = heap->options.stall_warning_ns;
+  heap->world.orders = (struct brg_orders){.barrier_span = heap->space.arena.span};
+  return brg_buckets_declare(heap, error) ? error->status : brg_cycle_declare(heap, error);
 }
 
 static enum brg_status build(struct brg_heap *heap, const struct brg_heap_spec *spec,
                              struct brg_error *error) {
+  brg_root_ranges_init(&heap->ranges);
   if (adopt_binding(heap, spec, error) || brg_options_read(&heap->options, spec, error) ||
-      choose_plan(heap, error) || reserve_memory(heap, error) ||
+      choose_plan(heap, spec->plan, error) || reserve_memory(heap, error) ||
       start_scheduler(heap, spec->pool, error))
     return error->status;
   start_pacer(heap);
   if (heap->options.trace) brg_tracing_enable();
-  heap->has_member_key = pthread_key_create(&heap->member_key, brg_detach_at_exit) == 0;
-  return heap->has_member_key ? BRG_OK
-                              : brg_fail(error, BRG_NO_MEMORY,
-                                         "the process has no thread-specific key left for a heap");
+  return brg_fork_watch(heap, error);
 }
 
 struct brg_heap *brg_heap_create_for_abi(unsigned abi, const struct brg_heap_spec *spec,
@@ -140,20 +150,29 @@ struct brg_heap *brg_heap_create_for_abi(unsigned abi, const struct brg_heap_spe
 
 void brg_heap_destroy(struct brg_heap *heap) {
   if (!heap) return;
-  if (heap->has_member_key) {
-    struct brg_mutator *own = pthread_getspecific(heap->member_key);
-    if (own) brg_detach(own);
-    pthread_key_delete(heap->member_key);
-  }
+  struct brg_member *own = brg_own_member(heap);
+  if (own) brg_detach(&own->mutator);
+  brg_fork_forget(heap);
   /* A thread that has just detached may still be on its way out of the lock. */
   brg_lock(&heap->world.lock);
   BRG_CHECK("heap.destroyed-with-no-other-thread-attached",
             brg_load_relaxed(&heap->world.count) == 0);
   brg_unlock(&heap->world.lock);
+  brg_schedule_destroy(heap->cycle.schedule);
   brg_schedule_destroy(heap->schedule);
   if (heap->owns_pool) brg_pool_destroy(heap->pool);
   brg_arena_unmap(&heap->space.arena);
+  brg_handles_destroy(&heap->handles);
+  brg_handles_destroy(&heap->pins);
+  brg_root_ranges_destroy(&heap->ranges);
+  brg_records_destroy(&heap->finalizers.records);
+  brg_hashes_destroy(&heap->hashes);
   free(heap);
+}
+
+struct brg_range brg_heap_addresses(const struct brg_heap *heap) {
+  uintptr_t base = (uintptr_t)heap->space.arena.base;
+  return (struct brg_range){base, base + heap->space.arena.span};
 }
 
 void *brg_heap_vm(const struct brg_heap *heap) { return heap->vm; }
@@ -174,6 +193,7 @@ enum brg_status brg_heap_option(const struct brg_heap *heap, const char *name,
 struct brg_stats brg_heap_stats(struct brg_heap *heap) {
   brg_lock(&heap->space.lock);
   struct brg_stats stats = heap->stats;
+  stats.external_bytes = heap->pacer.external;
   stats.heap_bytes = brg_pages_footprint(&heap->space.pages);
   brg_unlock(&heap->space.lock);
   return stats;

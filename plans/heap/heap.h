@@ -3,9 +3,13 @@
 
 #include <brigade/heap.h>
 
+#include "plans/heap/cycle.h"
 #include "plans/heap/options.h"
 #include "plans/heap/world.h"
 #include "plans/pacing/pacer.h"
+#include "plans/refs/finalizers.h"
+#include "plans/refs/hashes.h"
+#include "plans/roots/handles.h"
 #include "plans/trace/trace.h"
 
 struct brg_heap {
@@ -15,23 +19,36 @@ struct brg_heap {
   struct brg_binding binding;
   void *vm;
   struct brg_options options;
+  bool may_move;
   size_t max_object_bytes;
   struct brg_pool *pool;
   bool owns_pool;
   struct brg_schedule *schedule;
   struct brg_bucket *buckets[BRG_HEAP_BUCKETS];
-  pthread_key_t member_key; /* the calling thread's mutator */
-  bool has_member_key;
+  struct cds_list_head link; /* among the process's heaps; see fork.h */
 
   struct brg_world world;
   struct brg_space space;
+  struct brg_cycle cycle;
+
+  struct brg_handles handles, pins;
+  struct brg_root_ranges ranges;
+  struct brg_finalizers finalizers;
+  struct brg_hashes hashes;
+
+  /* Relaxed: a pause orders a running mutator's change before the collection that reads it. */
+  _Atomic unsigned disablers; /* mutators that have disabled collection */
+  _Atomic unsigned starved;   /* mutators that wait for them to stop */
 
   /* Under the space's lock. */
   struct brg_pacer pacer;
   struct brg_stats stats;
 
-  /* The requester's, for the packets of the collection that it runs. */
+  /* The requester's, and its packets'. */
   bool last_resort;
+  bool pinned; /* the pinning roots were visited before blocks were condemned */
+  uint64_t stranded_before;
+  unsigned tight_collections;
 };
 
 static inline struct brg_heap *brg_heap_of(const struct brg_worker *worker) {
@@ -40,7 +57,14 @@ static inline struct brg_heap *brg_heap_of(const struct brg_worker *worker) {
 
 /* With the space's lock: counts what the mutator has allocated since it last did. */
 static inline void brg_heap_publish(struct brg_heap *heap, struct brg_member *member) {
-  heap->stats.allocated_bytes += member->allocator.consumed;
-  brg_pacer_allocate(&heap->pacer, member->allocator.consumed);
+  uint64_t bytes = member->allocator.consumed;
   member->allocator.consumed = 0;
+  heap->stats.allocated_bytes += bytes;
+  brg_pacer_allocate(&heap->pacer, bytes, brg_ramps_suspend(&member->ramps, &heap->stats, bytes));
+}
+
+/* With the space's lock: takes back all that the mutator holds. */
+static inline void brg_heap_retire(struct brg_heap *heap, struct brg_member *member) {
+  brg_allocator_retire(&member->allocator, &heap->space);
+  brg_heap_publish(heap, member);
 }

@@ -1,48 +1,95 @@
 #include "plans/heap/mutator.h"
 
+#include <brigade/pacing.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 
-#include "plans/heap/heap.h"
-#include "plans/trace/cards.h"
+#include "plans/trace/shade.h"
+
+static _Thread_local struct brg_member *own_members;
+
+/* Its destructor is how a thread's exit is noticed. */
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+/* The VM's own destructors may detach, or use the heap, so this one waits for a later round. */
+static void detach_at_exit(void *round) {
+  if ((uintptr_t)round == 1 && own_members && pthread_setspecific(exit_key, (void *)2) == 0) return;
+  while (own_members) brg_detach(&own_members->mutator);
+}
+
+static void create_exit_key(void) {
+  has_exit_key = pthread_key_create(&exit_key, detach_at_exit) == 0;
+}
+
+static bool watch_for_exit(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, create_exit_key);
+  return has_exit_key && pthread_setspecific(exit_key, (void *)1) == 0;
+}
+
+struct brg_member *brg_own_member(const struct brg_heap *heap) {
+  struct brg_member *member = own_members;
+  while (member && member->heap != heap) member = member->next_of_thread;
+  return member;
+}
+
+void brg_poll_own_members(void) {
+  for (struct brg_member *member = own_members; member; member = member->next_of_thread)
+    brg_poll(&member->mutator);
+}
 
 struct brg_mutator *brg_attach(struct brg_heap *heap, void *thread, struct brg_error *error) {
-  if (pthread_getspecific(heap->member_key)) {
+  if (brg_own_member(heap)) {
     brg_fail(error, BRG_INVALID, "this thread is already attached to the heap");
     return NULL;
   }
   struct brg_member *member = brg_allocate_lines(1, sizeof *member, error);
   if (!member) return NULL;
-  if (pthread_setspecific(heap->member_key, member) != 0) {
-    brg_fail(error, BRG_NO_MEMORY, "no memory to attach a thread");
+  if (heap->binding.allows & BRG_CONSERVATIVE_STACKS) member->stack = &member->own_stack;
+  if (!watch_for_exit() || (member->stack && !brg_stack_find_own(member->stack))) {
+    brg_fail(error, BRG_NO_MEMORY, "the system refuses what it takes to attach a thread");
     free(member);
     return NULL;
   }
   member->mutator.heap_base = (uintptr_t)heap->space.arena.base;
-  member->mutator.barrier_span = heap->space.arena.span;
   member->heap = heap;
   member->thread = thread;
   member->allocator.buffers = member->mutator.buffers;
+  member->allocator.run_limit = heap->options.collect_every ? 1 : 0;
   prctl(PR_GET_NAME, member->name);
+  member->next_of_thread = own_members;
+  own_members = member;
   brg_world_join(&heap->world, member);
   return &member->mutator;
 }
 
-void brg_detach(struct brg_mutator *mutator) {
-  struct brg_member *member = brg_member_of(mutator);
+void brg_member_wind_up(struct brg_member *member) {
   struct brg_heap *heap = member->heap;
-  if (member->blocking_depth > 0) brg_world_turn_running(&heap->world, member);
+  brg_ramp_unwind(&member->mutator, (struct brg_ramp){0});
+  brg_shade_flush(&heap->trace, &member->log);
+  if (member->disable_depth > 0) brg_sub_relaxed(&heap->disablers, 1);
   brg_lock(&heap->space.lock);
-  brg_allocator_retire(&member->allocator, &heap->space);
-  brg_heap_publish(heap, member);
+  brg_heap_retire(heap, member);
   brg_unlock(&heap->space.lock);
-  pthread_setspecific(heap->member_key, NULL);
-  brg_world_leave(&heap->world, member);
+}
+
+void brg_member_free(struct brg_member *member) {
+  free(member->ramps.phases);
   free(member);
 }
 
-void brg_detach_at_exit(void *mutator) { brg_detach(mutator); }
+void brg_detach(struct brg_mutator *mutator) {
+  struct brg_member *member = brg_member_of(mutator), **link = &own_members;
+  while (*link && *link != member) link = &(*link)->next_of_thread;
+  BRG_CHECK("mutator.detached-by-its-own-thread", *link);
+  *link = member->next_of_thread;
+  if (member->blocking_depth > 0) brg_world_turn_running(&member->heap->world, member);
+  brg_member_wind_up(member);
+  brg_world_leave(&member->heap->world, member);
+  brg_member_free(member);
+}
 
 struct brg_heap *brg_mutator_heap(const struct brg_mutator *mutator) {
   return brg_member_of(mutator)->heap;
@@ -70,14 +117,36 @@ void brg_blocking_end(struct brg_mutator *mutator) {
   if (--member->blocking_depth == 0) brg_world_turn_running(&member->heap->world, member);
 }
 
+void brg_blocking_call(struct brg_mutator *mutator, void (*body)(void *data), void *data) {
+  brg_blocking_begin(mutator);
+  body(data);
+  brg_blocking_end(mutator);
+}
+
 void brg_poll_slow(struct brg_mutator *mutator) {
   brg_blocking_begin(mutator);
   brg_blocking_end(mutator);
 }
 
-void brg_write_barrier_slow(struct brg_mutator *mutator, brg_ref holder, const void *slot,
-                            brg_ref old) {
-  (void)old; /* only a snapshot needs it */
-  if (mutator->cards)
-    brg_cards_dirty_slot(&brg_member_of(mutator)->heap->space.arena, holder, slot);
+void brg_mutator_nap(struct brg_mutator *mutator) {
+  brg_blocking_begin(mutator);
+  brg_nap();
+  brg_blocking_end(mutator);
+}
+
+void brg_disable_collection(struct brg_mutator *mutator) {
+  struct brg_member *member = brg_member_of(mutator);
+  if (member->disable_depth == 0) {
+    /* Or overlapping regions could keep a full heap from ever being collected. */
+    while (brg_load_relaxed(&member->heap->starved) > 0) brg_mutator_nap(mutator);
+    brg_poll(mutator);
+    brg_add_relaxed(&member->heap->disablers, 1);
+  }
+  member->disable_depth++;
+}
+
+void brg_enable_collection(struct brg_mutator *mutator) {
+  struct brg_member *member = brg_member_of(mutator);
+  BRG_CHECK("mutator.enables-after-it-disables", member->disable_depth > 0);
+  if (--member->disable_depth == 0) brg_sub_relaxed(&member->heap->disablers, 1);
 }

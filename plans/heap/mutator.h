@@ -1,5 +1,17 @@
 /* A mutator's life, beyond <brigade/mutator.h>. */
 #pragma once
 
-/* The destructor of a heap's `member_key`. */
-void brg_detach_at_exit(void *mutator);
+#include "plans/heap/heap.h"
+
+/* The calling thread's mutator at this heap, or NULL. */
+struct brg_member *brg_own_member(const struct brg_heap *heap);
+
+/* A safepoint at every heap where the calling thread is running. */
+void brg_poll_own_members(void);
+
+/* As brg_nap, in a blocking region. */
+void brg_mutator_nap(struct brg_mutator *mutator);
+
+/* Hands back what a mutator holds. It is running, or else the world is stopped. */
+void brg_member_wind_up(struct brg_member *member);
+void brg_member_free(struct brg_member *member);

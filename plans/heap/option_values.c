@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "plans/plan.h"
 #include "scheduler/policies/choice.h"
 #include "scheduler/support.h"
 
@@ -41,7 +40,8 @@ static bool parse_quantity(const char *text, const struct unit *units, uint64_t 
 static bool parse_number(const struct brg_option *option, const char *text,
                          const struct unit *units, uint64_t *field) {
   uint64_t value = 0;
-  bool automatic = strcmp(option->info.initial, "auto") == 0 && brg_same_name(text, "auto");
+  bool automatic =
+      !isdigit((unsigned char)*option->info.initial) && brg_same_name(text, option->info.initial);
   if (!automatic &&
       (!parse_quantity(text, units, &value) || value < option->least || value > option->most))
     return false;
@@ -69,12 +69,38 @@ static bool parse_size(const struct brg_option *option, const char *text, void *
   return parse_number(option, text, size_units, field);
 }
 
-static void print_size(const void *field, struct brg_option_value *value) {
-  uint64_t bytes = *(const uint64_t *)field;
-  const struct unit *unit = size_units;
-  while (unit->factor > 1 && (bytes == 0 || bytes % unit->factor)) unit++;
-  (void)snprintf(value->text, sizeof value->text, "%" PRIu64 "%s", bytes / unit->factor,
+/* In the largest unit that is exact. */
+static void print_quantity(uint64_t amount, const struct unit *unit,
+                           struct brg_option_value *value) {
+  while (unit->factor > 1 && (amount == 0 || amount % unit->factor)) unit++;
+  (void)snprintf(value->text, sizeof value->text, "%" PRIu64 "%s", amount / unit->factor,
                  unit->name);
+}
+
+static void print_size(const void *field, struct brg_option_value *value) {
+  print_quantity(*(const uint64_t *)field, size_units, value);
+}
+
+static const struct unit time_units[] = {
+    {"h", 3600000000000},
+    {"min", 60000000000},
+    {"s", 1000000000},
+    {"sec", 1000000000},
+    {"ms", 1000000},
+    {"us", 1000},
+    {"\u00b5s", 1000},
+    {"ns", 1},
+    {0},
+};
+
+static bool parse_time(const struct brg_option *option, const char *text, void *field,
+                       struct brg_error *why) {
+  (void)why;
+  return parse_number(option, text, time_units, field);
+}
+
+static void print_time(const void *field, struct brg_option_value *value) {
+  print_quantity(*(const uint64_t *)field, time_units, value);
 }
 
 static bool parse_count(const struct brg_option *option, const char *text, void *field,
@@ -112,10 +138,10 @@ static void print_switch(const void *field, struct brg_option_value *value) {
 static bool parse_plan(const struct brg_option *option, const char *text, void *field,
                        struct brg_error *why) {
   (void)option, (void)why;
-  const struct brg_plan *const *plan = brg_plans;
-  while (*plan && !brg_same_name(text, (*plan)->name)) plan++;
-  if (!*plan && !brg_same_name(text, "auto")) return false;
-  *(const struct brg_plan **)field = *plan;
+  size_t index = 0;
+  while (brg_plan_at(index) && !brg_same_name(text, brg_plan_at(index)->name)) index++;
+  if (!brg_plan_at(index) && !brg_same_name(text, "auto")) return false;
+  *(const struct brg_plan **)field = brg_plan_at(index);
   return true;
 }
 
@@ -136,6 +162,7 @@ static void print_policy(const void *field, struct brg_option_value *value) {
 
 const struct brg_option_type brg_policy_option = {parse_policy, print_policy};
 const struct brg_option_type brg_size_option = {parse_size, print_size};
+const struct brg_option_type brg_time_option = {parse_time, print_time};
 const struct brg_option_type brg_count_option = {parse_count, print_count};
 const struct brg_option_type brg_percent_option = {parse_percent, print_count};
 const struct brg_option_type brg_switch_option = {parse_switch, print_switch};

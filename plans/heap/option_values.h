@@ -20,8 +20,10 @@ struct brg_option {
   uint64_t least, most; /* for numbers */
 };
 
-/* The fields of numbers are uint64_t; an option whose initial value is `auto` reads that as 0. */
-extern const struct brg_option_type brg_size_option, brg_count_option, brg_percent_option;
+/* The fields of numbers are uint64_t; an initial value that is a word, such as `auto`, reads as 0.
+ */
+extern const struct brg_option_type brg_size_option, brg_time_option, brg_count_option,
+    brg_percent_option;
 extern const struct brg_option_type brg_switch_option; /* bool */
 extern const struct brg_option_type brg_policy_option; /* struct brg_policy_choice */
 extern const struct brg_option_type brg_plan_option;   /* a pointer, NULL for `auto` */

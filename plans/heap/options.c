@@ -1,5 +1,6 @@
 #include "plans/heap/options.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,11 +8,14 @@
 #include "scheduler/support.h"
 
 #define FIELD(name) offsetof(struct brg_options, name)
+#define SECOND_NS UINT64_C(1000000000)
 #define MOST_BYTES (UINT64_C(4) << 40)
 
 static const struct brg_option table[] = {
-    {{"plan", "auto, sticky-mark-sweep, mark-sweep, semispace or nogc", "auto",
-      "The collector; auto takes the best that the binding allows"},
+    {{"plan",
+      "auto, sticky-mark-sweep, mark-sweep, concurrent-mark-sweep, gen-immix, immix, gen-copy, "
+      "semispace or nogc",
+      "auto", "The collector; auto takes the best that the binding allows"},
      &brg_plan_option,
      FIELD(plan)},
     {{"heap-max", "auto, or a size from 1M to 4T", "auto",
@@ -27,12 +31,31 @@ static const struct brg_option table[] = {
      FIELD(heap_min),
      0,
      MOST_BYTES},
+    {{"heap-soft-max", "off, or a size from 1M to 4T", "off",
+      "Collections come sooner, in a ramp-up too, to keep the heap below this while the live data "
+      "fits"},
+     &brg_size_option,
+     FIELD(heap_soft_max),
+     1 << 20,
+     MOST_BYTES},
     {{"space-overhead", "a percentage from 1 to 10000", "80",
       "The room for garbage, in percent of live data; more room means fewer collections"},
      &brg_percent_option,
      FIELD(space_overhead),
      1,
      10000},
+    {{"min-free", "a percentage from 0 to 50", "2",
+      "An allocation fails once three collections in a row have left less of heap-max free"},
+     &brg_percent_option,
+     FIELD(min_free),
+     0,
+     50},
+    {{"pause-goal", "off, or a time from 100us to 10s", "off",
+      "Makes plan=auto mark concurrently; a mutator's slices last an eighth of it"},
+     &brg_time_option,
+     FIELD(pause_goal_ns),
+     100000,
+     10 * SECOND_NS},
     {{"workers", "auto, or a number from 1 to 256", "auto",
       "Threads that may collect at once; auto is the CPUs that the process may use"},
      &brg_count_option,
@@ -47,6 +70,22 @@ static const struct brg_option table[] = {
       "Check every reference before and after each collection, and abort at a bad one"},
      &brg_switch_option,
      FIELD(verify)},
+    {{"collect-every", "off, or a number from 1", "off",
+      "For porting: collect after this many allocations of a mutator"},
+     &brg_count_option,
+     FIELD(collect_every),
+     1,
+     UINT64_MAX},
+    {{"move-everything", "on or off", "off",
+      "For porting: every collection moves all that it can, and overwrites the old copies"},
+     &brg_switch_option,
+     FIELD(move_everything)},
+    {{"stall-warning", "a time from 1ms to 24h", "10s",
+      "Name the mutators that a pause has awaited for this long"},
+     &brg_time_option,
+     FIELD(stall_warning_ns),
+     1000000,
+     86400 * SECOND_NS},
     {{"log", "on or off", "off", "Write a line to standard error for each collection"},
      &brg_switch_option,
      FIELD(log)},
@@ -132,6 +171,11 @@ enum brg_status brg_options_print(const struct brg_options *options, const char 
                                   struct brg_option_value *value, struct brg_error *error) {
   const struct brg_option *option = find(name, error);
   if (!option) return BRG_INVALID;
-  option->type->print((const char *)options + option->offset, value);
+  const char *field = (const char *)options + option->offset;
+  bool is_off = option->least > 0 && *(const uint64_t *)(const void *)field == 0;
+  if (is_off)
+    (void)snprintf(value->text, sizeof value->text, "%s", option->info.initial);
+  else
+    option->type->print(field, value);
   return BRG_OK;
 }

@@ -4,16 +4,16 @@
 #include <brigade/heap.h>
 #include <brigade/policy.h>
 
-#include "plans/plan.h"
-
 /* Zero stands for `auto` until the heap resolves it. */
 struct brg_options {
   const struct brg_plan *plan;
-  uint64_t heap_min, heap_max;
-  uint64_t space_overhead;
+  uint64_t heap_min, heap_max, heap_soft_max;
+  uint64_t space_overhead, min_free;
+  uint64_t pause_goal_ns, stall_warning_ns;
+  uint64_t collect_every;
   uint64_t workers;
   struct brg_policy_choice policy;
-  bool verify, log, trace;
+  bool verify, move_everything, log, trace;
 };
 
 /* The table's initial values, then the spec's defaults, the environment, and the spec's options. */

@@ -1,8 +1,18 @@
-/* A pause: stop the mutators, collect until the request is served, resume. */
+/* A pause: stop the mutators, do what it is for, resume. */
 #pragma once
 
 #include "plans/heap/allocate.h"
 
-/* Without a request, it is one full collection. Returns false if another thread's pause took its
- * place, in which case the request has not been tried. */
-bool brg_pause(struct brg_member *requester, struct brg_request *request);
+/* Collects until the request is served. Returns whether its fate is final; it is not if another
+ * thread's pause took this one's place, or if collection is disabled. */
+bool brg_pause_for(struct brg_request *request);
+
+/* The collection that the pacer has planned; with a concurrent plan, the next step of one. */
+void brg_pause_as_planned(struct brg_member *requester);
+
+/* Does that if it is due, or else pays for any marking that is under way. */
+void brg_pause_if_due(struct brg_member *member);
+
+static inline bool brg_heap_may_collect(const struct brg_heap *heap) {
+  return !heap->options.plan->never_collects && brg_load_relaxed(&heap->disablers) == 0;
+}

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "plans/heap/roots.h"
 #include "plans/trace/cards.h"
 
 enum { MAX_STEPS_SHOWN = 24 };
@@ -28,10 +29,10 @@ struct verifier {
   bool root_found;
 };
 
-static void look_for_root(struct brg_observer *observer, const void *slot, brg_ref object) {
-  (void)object;
+static brg_ref look_for_root(struct brg_observer *observer, const void *slot, brg_ref object) {
   struct verifier *verifier = (struct verifier *)observer;
   verifier->root_found |= slot == verifier->wanted_root;
+  return object;
 }
 
 /* Stops early at the thread that has the wanted root, and returns it. */
@@ -40,10 +41,10 @@ static const struct brg_member *visit_roots(struct verifier *verifier) {
   struct brg_visitor *visitor = brg_observer_visitor(&verifier->observer);
   struct brg_member *member;
   cds_list_for_each_entry (member, &heap->world.members, link) {
-    if (heap->binding.thread_roots) heap->binding.thread_roots(member->thread, visitor);
+    brg_roots_visit_thread(member, visitor, BRG_ALL_ROOTS);
     if (verifier->root_found) return member;
   }
-  if (heap->binding.global_roots) heap->binding.global_roots(heap->vm, visitor);
+  brg_roots_visit_global(heap, visitor, BRG_ALL_ROOTS);
   return NULL;
 }
 
@@ -83,8 +84,7 @@ static bool barrier_was_missed(const struct verifier *verifier, const void *slot
          !brg_cards_remember(arena, holder, slot);
 }
 
-static void check(struct brg_observer *observer, const void *slot, brg_ref object) {
-  struct verifier *verifier = (struct verifier *)observer;
+static void check(struct verifier *verifier, const void *slot, brg_ref object) {
   const struct brg_space *space = &verifier->heap->space;
   size_t offset = brg_offset_of(&space->arena, object);
   if (offset >= space->arena.span) {
@@ -93,6 +93,10 @@ static void check(struct brg_observer *observer, const void *slot, brg_ref objec
     return;
   }
   struct brg_extent found = brg_space_find(space, offset);
+  if (!found.bytes && verifier->heap->cycle.marking)
+    report(verifier, slot, object,
+           "which the snapshot missed: a reference to it was overwritten without the write "
+           "barrier, or read without brg_weak_read");
   if (!found.bytes) report(verifier, slot, object, "which is free memory");
   if (found.offset != offset) report(verifier, slot, object, "which is the middle of an object");
   if (barrier_was_missed(verifier, slot, offset))
@@ -103,10 +107,15 @@ static void check(struct brg_observer *observer, const void *slot, brg_ref objec
   verifier->steps[verifier->count++] = (struct step){object, slot, verifier->holder};
 }
 
+static brg_ref observe(struct brg_observer *observer, const void *slot, brg_ref object) {
+  check((struct verifier *)observer, slot, object);
+  return object;
+}
+
 void brg_verify(struct brg_heap *heap, const char *when, uint64_t collection, bool check_barrier) {
   size_t granules = (heap->space.pages.frontier + 1) * (BRG_PAGE_BYTES / BRG_GRANULE);
   struct verifier verifier = {
-      .observer = {check},
+      .observer = {observe, &heap->trace},
       .heap = heap,
       .when = when,
       .collection = collection,

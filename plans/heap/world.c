@@ -10,7 +10,7 @@ enum { STOP = BRG_STOP_REQUESTED, SAFE = 2, WAITING = 4 };
 enum { REQUESTER_SLEEPS = 1, ONE_AWAITED = 2 };
 
 /* A running mutator arrives well within this; a descheduled one may need our CPU. */
-enum { SPIN_NS = 20000 };
+enum { SPIN_NS = 20000, NAP_NS = 100000 };
 
 static _Atomic uint32_t *state_of(struct brg_member *member) {
   return (_Atomic uint32_t *)&member->mutator.state;
@@ -31,6 +31,7 @@ static void report_in(struct brg_world *world, struct brg_member *member) {
 }
 
 void brg_world_turn_safe(struct brg_world *world, struct brg_member *member) {
+  if (member->stack) brg_stack_capture(member->stack);
   if (brg_or_acq_rel(state_of(member), SAFE) & STOP) report_in(world, member);
 }
 
@@ -47,11 +48,18 @@ void brg_world_turn_running(struct brg_world *world, struct brg_member *member) 
   }
 }
 
+static void give_orders(const struct brg_orders *orders, struct brg_member *member) {
+  member->mutator.cards = orders->cards;
+  member->mutator.barrier_span = orders->barrier_span;
+  member->allocator.born_marks = orders->born_marks;
+  member->allocator.young_only = orders->young_only;
+}
+
 void brg_world_join(struct brg_world *world, struct brg_member *member) {
   brg_lock(&world->lock);
   /* Relaxed: the lock orders these. */
   brg_store_relaxed(state_of(member), world->stopping ? SAFE | STOP : SAFE);
-  if (!world->stopping) member->mutator.cards = world->cards;
+  if (!world->stopping) give_orders(&world->orders, member);
   cds_list_add_tail(&member->link, world->stopping ? &world->joining : &world->members);
   brg_count(&world->count, 1);
   brg_unlock(&world->lock);
@@ -62,36 +70,48 @@ void brg_world_leave(struct brg_world *world, struct brg_member *member) {
   brg_lock(&world->lock);
   cds_list_del(&member->link); /* a pause cannot have begun, as it would be waiting for us */
   brg_count(&world->count, -1U);
+  member->stack = NULL;
   brg_world_turn_safe(world, member);
   brg_unlock(&world->lock);
 }
 
-static void await_arrivals(struct brg_world *world) {
-  uint64_t spin_until = 0;
+static void name_the_late(struct brg_world *world, const struct brg_member *requester,
+                          uint64_t waited_ns) {
+  brg_lock(&world->lock);
+  struct brg_member *member;
+  cds_list_for_each_entry (member, &world->members, link) {
+    if (member != requester && !(brg_load_relaxed(state_of(member)) & SAFE))
+      brg_report(
+          "stopping the mutators: '%s' has not reached a safepoint in %.1f s; it should poll, or "
+          "be in a blocking region",
+          member->name, (double)waited_ns / 1e9);
+  }
+  brg_unlock(&world->lock);
+}
+
+static void await_arrivals(struct brg_world *world, const struct brg_member *requester) {
+  uint64_t began_ns = 0, patience_ns = world->stall_warning_ns;
   /* Pairs with report_in. */
   for (uint32_t awaited; (awaited = brg_load_acquire(&world->awaited)) >= ONE_AWAITED;) {
-    uint64_t now = brg_now_ns();
-    if (!spin_until) spin_until = now + SPIN_NS;
-    if (now < spin_until)
+    if (!began_ns) began_ns = brg_now_ns();
+    uint64_t waited_ns = brg_now_ns() - began_ns;
+    if (waited_ns < SPIN_NS) {
       brg_relax();
-    else if (brg_cas_acq_rel(&world->awaited, &awaited, awaited | REQUESTER_SLEEPS))
-      brg_futex_wait(&world->awaited, awaited | REQUESTER_SLEEPS);
+    } else if (waited_ns >= patience_ns) {
+      name_the_late(world, requester, waited_ns);
+      patience_ns = 4 * waited_ns;
+    } else if (brg_cas_acq_rel(&world->awaited, &awaited, awaited | REQUESTER_SLEEPS)) {
+      brg_futex_wait_for(&world->awaited, awaited | REQUESTER_SLEEPS, patience_ns - waited_ns);
+    }
   }
 }
 
-bool brg_world_stop(struct brg_world *world, struct brg_member *requester, bool full) {
-  brg_lock(&world->lock);
-  world->full_wanted |= full;
-  if (world->stopping) {
-    brg_unlock(&world->lock);
-    brg_world_turn_safe(world, requester);
-    brg_world_turn_running(world, requester);
-    return false;
-  }
+/* With the lock, which it releases. */
+static void request_stop(struct brg_world *world, struct brg_member *requester) {
   world->stopping = true;
   /* Await them all at first, so that an early arrival cannot make it look as if all had. */
-  unsigned others = brg_load_relaxed(&world->count) - 1, already_safe = 0;
-  BRG_PROBE(stop_request, world->source, requester->name, others);
+  unsigned others = brg_load_relaxed(&world->count) - (requester != NULL), already_safe = 0;
+  BRG_PROBE(stop_request, world->source, requester ? requester->name : "", others);
   brg_store_relaxed(&world->awaited, others * ONE_AWAITED); /* the state words order it */
   struct brg_member *member;
   cds_list_for_each_entry (member, &world->members, link) {
@@ -99,8 +119,41 @@ bool brg_world_stop(struct brg_world *world, struct brg_member *requester, bool 
   }
   brg_sub_acq_rel(&world->awaited, already_safe * ONE_AWAITED);
   brg_unlock(&world->lock);
-  await_arrivals(world);
-  return true;
+  if (requester && requester->stack) brg_stack_capture(requester->stack);
+  await_arrivals(world, requester);
+}
+
+void brg_nap(void) {
+  _Atomic uint32_t word = 0;
+  brg_futex_wait_for(&word, 0, NAP_NS);
+}
+
+/* Releases the lock. A mutator also sits out any pause that is under way. */
+static void stand_back(struct brg_world *world, struct brg_member *member, bool nap) {
+  brg_unlock(&world->lock);
+  if (member) brg_world_turn_safe(world, member);
+  if (nap) brg_nap();
+  if (member) brg_world_turn_running(world, member);
+}
+
+bool brg_world_stop(struct brg_world *world, struct brg_member *requester, bool full) {
+  for (brg_lock(&world->lock); world->insistent; brg_lock(&world->lock))
+    stand_back(world, requester, true);
+  world->full_wanted |= full;
+  bool ours = !world->stopping;
+  if (ours)
+    request_stop(world, requester);
+  else
+    stand_back(world, requester, false);
+  return ours;
+}
+
+void brg_world_stop_surely(struct brg_world *world, struct brg_member *requester) {
+  brg_lock(&world->lock);
+  for (world->insistent++; world->stopping; brg_lock(&world->lock))
+    stand_back(world, requester, !requester);
+  world->stopped_surely = true;
+  request_stop(world, requester);
 }
 
 void brg_world_resume(struct brg_world *world) {
@@ -109,12 +162,13 @@ void brg_world_resume(struct brg_world *world) {
   CDS_INIT_LIST_HEAD(&world->joining);
   struct brg_member *member;
   cds_list_for_each_entry (member, &world->members, link) {
-    member->mutator.cards = world->cards;
+    give_orders(&world->orders, member);
     uint32_t state = brg_load_acquire(state_of(member));
     while (!brg_cas_acq_rel(state_of(member), &state, state & WAITING ? 0 : state & SAFE)) {
     }
   }
-  world->stopping = world->full_wanted = false;
+  world->insistent -= world->stopped_surely;
+  world->stopping = world->stopped_surely = world->full_wanted = false;
   brg_unlock(&world->lock);
   brg_schedule_dismiss(world->schedule);
 }

@@ -11,7 +11,9 @@
 #include <brigade/scheduler.h>
 #include <urcu/list.h>
 
-#include "plans/spaces/cells.h"
+#include "plans/pacing/ramp.h"
+#include "plans/roots/ranges.h"
+#include "plans/spaces/allocator.h"
 #include "probes/probe.h"
 
 enum { BRG_NAME_BYTES = 64 };
@@ -21,24 +23,39 @@ struct brg_member {
   struct brg_mutator mutator; /* first */
   struct brg_heap *heap;
   void *thread;
+  struct brg_member *next_of_thread; /* at other heaps */
+  unsigned blocking_depth, disable_depth;
+  uint64_t allocations;  /* counted only for collect-every */
+  struct brg_chunk *log; /* of what its barrier has marked */
+  struct brg_ramps ramps;
   struct brg_allocator allocator;
-  unsigned blocking_depth;
   struct cds_list_head link; /* under the world's lock */
   char name[BRG_NAME_BYTES]; /* written under the world's lock */
+  struct brg_stack *stack;   /* the one it is on; NULL unless stacks are roots */
+  struct brg_stack own_stack;
+};
+
+/* How mutators allocate and store until the next pause. */
+struct brg_orders {
+  const uint8_t *cards;
+  uintptr_t barrier_span;
+  uint64_t *born_marks;
+  bool young_only;
 };
 
 struct brg_world {
   struct brg_schedule *schedule; /* where stopped mutators wait, and help */
   struct brg_probe_source source;
+  uint64_t stall_warning_ns;
 
   struct brg_lock lock;
   struct cds_list_head members; /* fixed once they have all stopped, until the resume */
   struct cds_list_head joining; /* attached in this pause */
   _Atomic unsigned count;       /* of both; a hint outside the lock */
-  bool stopping;
-  bool full_wanted; /* by a mutator whose request this pause serves */
-  /* What mutators are given at the resume and when they attach. */
-  const uint8_t *cards;
+  bool stopping, stopped_surely;
+  bool full_wanted;         /* by a mutator whose request this pause serves */
+  unsigned insistent;       /* from brg_world_stop_surely to its resume; other requests wait */
+  struct brg_orders orders; /* the requester's to change */
 
   _Alignas(BRG_CACHE_LINE) _Atomic uint32_t awaited;
 };
@@ -56,7 +73,14 @@ void brg_world_leave(struct brg_world *world, struct brg_member *member);
 /* Returns true with all other mutators stopped. If another got there first, waits out that pause,
  * which honours `full`, and returns false. */
 bool brg_world_stop(struct brg_world *world, struct brg_member *requester, bool full);
+/* The same, but it always stops them itself. `requester` is NULL for a thread that is not attached.
+ */
+void brg_world_stop_surely(struct brg_world *world, struct brg_member *requester);
+
 void brg_world_resume(struct brg_world *world);
+
+/* Sleeps briefly, for the rare waits that are not worth a wake-up of their own. */
+void brg_nap(void);
 
 /* Promises not to touch the heap; takes that back, once no pause is under way. */
 void brg_world_turn_safe(struct brg_world *world, struct brg_member *member);

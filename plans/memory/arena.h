@@ -19,31 +19,39 @@ enum {
 /* A quiet card has only young objects, or the plan has no barrier. See also BRG_CARD_ARMED. */
 enum { BRG_CARD_QUIET = 0, BRG_CARD_DIRTY = 2 };
 
-/* A block holds either cells of one size and kind, or pages of large objects. Between pauses, a
- * block of cells belongs to the allocator that took it, and all else to the space's lock. */
+/* A block holds either small objects of one kind, or pages of large objects. Between pauses, one of
+ * small objects belongs to the allocator that took it, and all else to the space's lock. */
 struct brg_block {
-  struct brg_block *next; /* on a list of blocks with free cells, or of the tracer's */
-  uint32_t reciprocal;    /* x * reciprocal >> 32 == x / cell_bytes, within a block */
-  uint16_t cell_bytes;    /* 0 unless it holds cells */
-  uint16_t live_cells;    /* at the last census */
-  /* Every cell that starts below this is an object. Above it, only marked cells are. */
-  uint16_t cursor;
+  uint32_t reciprocal; /* x * reciprocal >> 32 == x / cell_bytes, within a block */
+  uint16_t cell_bytes; /* 0 unless it holds small objects */
+  uint16_t cursor;     /* free space below this has been allocated since the last census */
   uint8_t kind, size_class;
-  bool condemned; /* this collection moves its objects */
-  /* A bit for each page at which a large object starts; and which of those are leaves, have been
-   * through a census, and have a dirty card. */
-  uint8_t large_heads, large_leaves, large_old;
-  _Atomic uint8_t large_dirty;
+  uint16_t live_cells, live_objects, live_granules; /* at the last census */
+  uint64_t live_lines[2];                           /* likewise; see spaces/lines.h */
+  struct brg_block *next; /* on a list of blocks with free space, or of the tracer's */
+
+  /* These last for one collection. */
   struct brg_lock moving; /* held to decide the fate of one of its objects, while condemned */
+  bool condemned;         /* its objects move */
+  _Atomic bool frozen;    /* but from now on they stay */
+  _Atomic bool watched;   /* an ephemeron waits for one of them */
+
+  /* A bit for each page at which a large object starts; and which of those have been through a
+   * census, are leaves, and have a dirty card. */
+  uint8_t large_heads, large_old;
+  _Atomic uint8_t large_leaves, large_dirty;
 };
 
 struct brg_arena {
   char *base;
   size_t span;
+  bool has_lines;
+  uint64_t censuses;
 
   /* A bit for each granule, set at the start of an object. `marks` is the last finished trace's.
    * `spare_marks` is clear outside collections: a full trace marks there, and then they swap. */
   uint64_t *marks, *spare_marks;
+  uint64_t *starts; /* only if it `has_lines` */
   uint8_t *cards;
 
   /* For each page. The bitmaps are explained in pages.h. */
@@ -52,7 +60,7 @@ struct brg_arena {
 
   /* For each block. */
   struct brg_block *blocks;
-  uint8_t *routes;            /* its enum brg_kind, or BRG_BLOCK_SPECIAL if large or condemned */
+  uint8_t *routes; /* its enum brg_kind, or BRG_BLOCK_SPECIAL if large, condemned or watched */
   _Atomic uint64_t *occupied; /* a bit: an object may start here */
   _Atomic uint64_t *touched;  /* a bit: the next census must look here, even a nursery's */
   _Atomic uint64_t *dirty;    /* a bit: an object that starts here has a dirty card */
@@ -61,7 +69,8 @@ struct brg_arena {
   size_t mapping_bytes, system_page_bytes;
 };
 
-/* `span` is a multiple of BRG_HUGE_BYTES. Returns false if the system refuses. */
+/* `has_lines` is set, and `span` is a multiple of BRG_HUGE_BYTES. Returns false if the system
+ * refuses. */
 bool brg_arena_map(struct brg_arena *arena, size_t span);
 void brg_arena_unmap(struct brg_arena *arena);
 

@@ -1,17 +1,22 @@
-/* Bitmaps. Ranges are [from, to), in bits. None of this is atomic. */
+/* Bitmaps. Ranges are [from, to), in bits. Words are read and written whole, relaxed, so others may
+ * read beside one writer; nothing here orders memory. */
 #pragma once
 
 #include "scheduler/support.h"
 
+static inline uint64_t brg_bits_word(const uint64_t *bits, size_t index) {
+  return __atomic_load_n(&bits[index / 64], __ATOMIC_RELAXED);
+}
+
 static inline bool brg_bits_test(const uint64_t *bits, size_t index) {
-  return bits[index / 64] >> (index % 64) & 1;
+  return brg_bits_word(bits, index) >> (index % 64) & 1;
 }
 
 /* The first index in the range whose bit is `value`, or else `to`. */
 static inline size_t brg_bits_find(const uint64_t *bits, size_t from, size_t to, bool value) {
   uint64_t flip = value ? 0 : UINT64_MAX;
   for (; from < to; from = (from | 63) + 1) {
-    uint64_t word = (bits[from / 64] ^ flip) >> (from % 64);
+    uint64_t word = (brg_bits_word(bits, from) ^ flip) >> (from % 64);
     if (word) return brg_min(from + (size_t)__builtin_ctzll(word), to);
   }
   return to;
@@ -21,7 +26,7 @@ static inline size_t brg_bits_find(const uint64_t *bits, size_t from, size_t to,
 static inline size_t brg_bits_find_last(const uint64_t *bits, size_t from, size_t to, bool value) {
   uint64_t flip = value ? 0 : UINT64_MAX;
   for (; to > from; to = (to - 1) & ~(size_t)63) {
-    uint64_t word = (bits[(to - 1) / 64] ^ flip) << (63 - (to - 1) % 64);
+    uint64_t word = (brg_bits_word(bits, to - 1) ^ flip) << (63 - (to - 1) % 64);
     if (word) return brg_max(to - (size_t)__builtin_clzll(word), from);
   }
   return from;
@@ -36,7 +41,23 @@ static inline uint64_t brg_bits_mask(size_t from, size_t to) {
 static inline void brg_bits_fill(uint64_t *bits, size_t from, size_t to, bool value) {
   for (; from < to; from = (from | 63) + 1) {
     uint64_t mask = brg_bits_mask(from, to);
-    bits[from / 64] = value ? bits[from / 64] | mask : bits[from / 64] & ~mask;
+    uint64_t word = brg_bits_word(bits, from);
+    __atomic_store_n(&bits[from / 64], value ? word | mask : word & ~mask, __ATOMIC_RELAXED);
+  }
+}
+
+/* Sets the bit at `from` and every `step` after it. If `shared`, others may be setting bits too. */
+static inline void brg_bits_stripe(uint64_t *bits, size_t from, size_t to, size_t step,
+                                   bool shared) {
+  uint64_t pattern = 1;
+  for (size_t width = step; width < 64; width *= 2) pattern |= pattern << width;
+  while (from < to) {
+    uint64_t mask = pattern << (from % 64) & brg_bits_mask(from, to);
+    if (shared)
+      __atomic_fetch_or(&bits[from / 64], mask, __ATOMIC_RELAXED);
+    else
+      __atomic_store_n(&bits[from / 64], brg_bits_word(bits, from) | mask, __ATOMIC_RELAXED);
+    from += (size_t)__builtin_popcountll(mask) * step;
   }
 }
 

@@ -20,42 +20,116 @@ static uint64_t scale(uint64_t bytes, double factor) {
   return scaled < 0x1p63 ? (uint64_t)scaled : UINT64_C(1) << 63;
 }
 
+static uint64_t least_room(unsigned mutators) {
+  return MIN_ROOM_BYTES + (uint64_t)mutators * ROOM_PER_MUTATOR_BYTES;
+}
+
 static uint64_t least_target(const struct brg_pacer_config *config, unsigned mutators) {
-  return brg_max(scale(config->min_bytes, 1 - config->copy_reserve),
-                 MIN_ROOM_BYTES + (uint64_t)mutators * ROOM_PER_MUTATOR_BYTES);
+  return brg_max(scale(config->min_bytes, 1 - config->copy_reserve), least_room(mutators));
+}
+
+static uint64_t overhead_of(const struct brg_pacer_config *config, uint64_t bytes) {
+  return scale(bytes, (double)config->overhead_percent / 100);
+}
+
+/* The soft limit gives way to live data, so that collections never run back to back. */
+static uint64_t soft_room(const struct brg_pacer_config *config, uint64_t live_bytes) {
+  if (!config->soft_max_bytes) return UINT64_MAX;
+  uint64_t usable = scale(config->soft_max_bytes, 1 - config->copy_reserve);
+  return brg_max(brg_saturating_sub(usable, live_bytes), live_bytes / 8 + MIN_ROOM_BYTES / 4);
 }
 
 static uint64_t target_for(const struct brg_pacer_config *config, uint64_t live_bytes,
                            unsigned mutators) {
-  uint64_t room = brg_max(scale(live_bytes, (double)config->overhead_percent / 100),
-                          least_target(&(struct brg_pacer_config){0}, mutators));
-  uint64_t wanted = brg_max(live_bytes + room, least_target(config, mutators));
-  uint64_t free = brg_saturating_sub(config->max_bytes, live_bytes);
+  uint64_t room = brg_max(overhead_of(config, live_bytes), least_room(mutators));
+  room = brg_max(room, brg_saturating_sub(least_target(config, mutators), live_bytes));
   /* Once live data is eating into the copy reserve, collections copy what fits. */
-  uint64_t allowed = brg_max(
-      brg_saturating_sub(scale(config->max_bytes, 1 - config->copy_reserve), live_bytes), free / 4);
-  return brg_min(wanted, live_bytes + scale(allowed, 1 - config->free_reserve));
+  uint64_t allowed =
+      brg_max(brg_saturating_sub(scale(config->max_bytes, 1 - config->copy_reserve), live_bytes),
+              brg_saturating_sub(config->max_bytes, live_bytes) / 4);
+  return live_bytes + brg_min(brg_min(room, soft_room(config, live_bytes)),
+                              scale(allowed, 1 - config->free_reserve));
 }
 
 void brg_pacer_init(struct brg_pacer *pacer, struct brg_pacer_config config) {
   uint64_t target = target_for(&config, 0, 1);
-  *pacer = (struct brg_pacer){
-      .config = config, .budget = target, .next_is_full = true, .target_bytes = target};
+  *pacer = (struct brg_pacer){.config = config,
+                              .budget = target,
+                              .next_is_full = true,
+                              .runway = target / 3,
+                              .target_bytes = target};
 }
 
-void brg_pacer_allocate(struct brg_pacer *pacer, uint64_t bytes) {
-  pacer->allocated = brg_saturating_add(pacer->allocated, bytes);
+static void raise_by(uint64_t *counter, uint64_t amount) {
+  *counter = brg_saturating_add(*counter, amount);
 }
 
-uint64_t brg_pacer_headroom(const struct brg_pacer *pacer) {
-  return brg_saturating_sub(pacer->budget, pacer->allocated);
+static void count(struct brg_slice *slice, uint64_t bytes, bool suspended) {
+  raise_by(&slice->allocated, bytes);
+  if (suspended) raise_by(&slice->suspended, bytes);
+}
+
+void brg_pacer_allocate(struct brg_pacer *pacer, uint64_t bytes, bool suspended) {
+  count(&pacer->slice, bytes, suspended);
+  raise_by(&pacer->slice.on_heap, bytes);
+}
+
+void brg_pacer_allocate_external(struct brg_pacer *pacer, uint64_t bytes, bool suspended) {
+  count(&pacer->slice, bytes, suspended);
+  raise_by(&pacer->external, bytes);
+}
+
+/* Off-heap memory is freed some time after the collection that found its owner dead. So whatever is
+ * freed is put down to the last collection. */
+void brg_pacer_free_external(struct brg_pacer *pacer, uint64_t bytes) {
+  pacer->external = brg_saturating_sub(pacer->external, bytes);
+  pacer->external_old = brg_saturating_sub(pacer->external_old, bytes);
+  pacer->external_lasting = brg_min(pacer->external_lasting, pacer->external_old);
+}
+
+void brg_pacer_resume(struct brg_pacer *pacer, uint64_t bytes) {
+  raise_by(&pacer->slice.resumed, bytes);
+}
+
+uint64_t brg_pacer_owed(const struct brg_pacer *pacer) {
+  return brg_saturating_add(pacer->slice.allocated - pacer->slice.suspended, pacer->slice.resumed);
+}
+
+static uint64_t presumed_live(const struct brg_pacer *pacer) {
+  return brg_saturating_sub(pacer->slice.suspended, pacer->slice.resumed);
+}
+
+uint64_t brg_pacer_headroom(const struct brg_pacer *pacer, bool suspended) {
+  uint64_t soft =
+      brg_saturating_sub(soft_room(&pacer->config, pacer->live_bytes), pacer->slice.on_heap);
+  if (suspended) return soft;
+  uint64_t earned = overhead_of(&pacer->config,
+                                brg_saturating_add(presumed_live(pacer), pacer->external_lasting));
+  return brg_min(
+      soft, brg_saturating_sub(brg_saturating_add(pacer->budget, earned), brg_pacer_owed(pacer)));
+}
+
+bool brg_pacer_wants_full(const struct brg_pacer *pacer) {
+  uint64_t external_room = pacer->cycle_room + overhead_of(&pacer->config, pacer->external_lasting);
+  /* After a large ramp-up most of the heap is young, so a full trace costs little more. */
+  return pacer->next_is_full || presumed_live(pacer) > pacer->live_bytes ||
+         pacer->external_old - pacer->external_lasting > external_room / 2;
 }
 
 uint64_t brg_pacer_expected_cost(const struct brg_pacer *pacer, bool full) {
   /* Before any collection, assume that all is live. */
-  uint64_t young = pacer->cycle_bytes ? brg_min(pacer->nursery_cost, pacer->allocated / 8)
-                                      : pacer->allocated / 16;
+  uint64_t young = pacer->cycle_bytes ? brg_min(pacer->nursery_cost, pacer->slice.on_heap / 8) +
+                                            presumed_live(pacer) / 16
+                                      : pacer->slice.on_heap / 16;
   return full ? pacer->live_cost + young : young + pacer->remembered_cost;
+}
+
+bool brg_pacer_marking_lags(const struct brg_pacer *pacer, uint64_t owed_before, uint64_t done,
+                            uint64_t expected) {
+  /* Helpers get a head start; and marking that outlasts its forecast still has a little to go. */
+  double share = done < expected - expected / 8 ? (double)done / (double)expected : 0.875;
+  return brg_saturating_sub(brg_pacer_owed(pacer), owed_before) >=
+         scale(pacer->runway, 0.0625 + share);
 }
 
 /* Whether a nursery collection like the last would lower the cycle's cost for each byte allocated.
@@ -90,28 +164,50 @@ static void judge_first_nursery(struct brg_pacer *pacer, uint64_t cost) {
   pacer->fulls_before_nursery = pacer->nursery_setback;
 }
 
+static void begin_cycle(struct brg_pacer *pacer, const struct brg_outcome *outcome) {
+  uint64_t seen_bytes = brg_saturating_sub(outcome->live_bytes, outcome->floating_bytes);
+  pacer->target_bytes = target_for(&pacer->config, seen_bytes, outcome->mutators);
+  /* Falling in steps rides out a live size that swings. */
+  uint64_t needed = scale(pacer->target_bytes, 1.125 / (1 - pacer->config.copy_reserve));
+  pacer->keep_bytes =
+      brg_max(brg_max(needed, pacer->config.min_bytes), scale(pacer->keep_bytes, 0.4));
+  pacer->cycle_room = pacer->target_bytes - seen_bytes;
+  pacer->cycle_cost = outcome->live_cost + 1;
+  pacer->cycle_bytes = 1;
+  pacer->cycle_nurseries = 0;
+  pacer->external_lasting = pacer->external;
+  uint64_t runway = outcome->floating_bytes
+                        ? brg_max(2 * outcome->floating_bytes, pacer->cycle_room / 8)
+                        : UINT64_MAX;
+  pacer->runway = brg_min(runway, pacer->cycle_room / 3);
+}
+
+/* Bytes that were presumed live, and have survived, move the target as a full collection would. */
+static void honour_ramp_ups(struct brg_pacer *pacer, const struct brg_outcome *outcome) {
+  uint64_t lasting = brg_min(presumed_live(pacer), outcome->promoted_bytes);
+  if (!lasting) return;
+  uint64_t live_bytes = pacer->target_bytes - pacer->cycle_room + lasting;
+  pacer->target_bytes = target_for(&pacer->config, live_bytes, outcome->mutators);
+  pacer->cycle_room = pacer->target_bytes - live_bytes;
+}
+
 void brg_pacer_collected(struct brg_pacer *pacer, const struct brg_outcome *outcome) {
+  pacer->live_bytes = outcome->live_bytes;
   pacer->live_cost = outcome->live_cost;
   pacer->nursery_cost = outcome->promoted_cost;
-  if (outcome->full) {
-    pacer->target_bytes = target_for(&pacer->config, outcome->live_bytes, outcome->mutators);
-    /* Falling in steps rides out a live size that swings. */
-    uint64_t needed = scale(pacer->target_bytes, 1.125 / (1 - pacer->config.copy_reserve));
-    pacer->keep_bytes =
-        brg_max(brg_max(needed, pacer->config.min_bytes), scale(pacer->keep_bytes, 0.4));
-    pacer->cycle_cost = outcome->live_cost + 1;
-    pacer->cycle_room = brg_saturating_sub(pacer->target_bytes, outcome->live_bytes);
-    pacer->cycle_bytes = 1;
-    pacer->cycle_nurseries = 0;
-  }
+  pacer->external_old = pacer->external;
+  if (outcome->full)
+    begin_cycle(pacer, outcome);
+  else
+    honour_ramp_ups(pacer, outcome);
   pacer->budget = brg_saturating_sub(pacer->target_bytes, outcome->live_bytes);
   if (!outcome->full) {
     uint64_t cost = outcome->promoted_cost + outcome->remembered_cost;
     if (pacer->cycle_nurseries++ == 0) judge_first_nursery(pacer, cost);
     pacer->remembered_cost = outcome->remembered_cost;
     pacer->cycle_cost += cost;
-    pacer->cycle_bytes = brg_saturating_add(pacer->cycle_bytes, pacer->allocated);
+    raise_by(&pacer->cycle_bytes, pacer->slice.allocated);
   }
-  pacer->allocated = 0;
+  pacer->slice = (struct brg_slice){0};
   pacer->next_is_full = choose_full(pacer, outcome);
 }

@@ -5,6 +5,8 @@
 
 #include "plans/spaces/cells.h"
 #include "plans/spaces/large.h"
+#include "plans/spaces/lines.h"
+#include "plans/spaces/partial.h"
 
 /* What one word's blocks came to. It is gathered without the lock and applied with it. */
 struct findings {
@@ -18,6 +20,7 @@ void brg_census_begin(struct brg_space *space, bool full) {
   brg_lock(&space->lock);
   brg_partial_clear(space, !full);
   space->promoted = (struct brg_tally){0};
+  arena->censuses++;
   if (full) {
     uint64_t *last = arena->marks;
     arena->marks = arena->spare_marks;
@@ -27,11 +30,16 @@ void brg_census_begin(struct brg_space *space, bool full) {
   brg_unlock(&space->lock);
 }
 
-static void count(struct brg_tally *tally, size_t objects, size_t object_bytes,
+struct amount {
+  size_t objects, granules;
+};
+
+static void count(struct brg_tally *tally, struct amount amount, struct amount less,
                   enum brg_kind kind) {
-  tally->objects += objects;
-  tally->bytes += objects * object_bytes;
-  if (kind != BRG_LEAF) tally->scanned_bytes += objects * object_bytes;
+  size_t bytes = (amount.granules - less.granules) * BRG_GRANULE;
+  tally->objects += amount.objects - less.objects;
+  tally->bytes += bytes;
+  if (kind != BRG_LEAF) tally->scanned_bytes += bytes;
 }
 
 static void add(struct brg_tally *tally, struct brg_tally more) {
@@ -46,39 +54,70 @@ static void set_cards(struct brg_space *space, struct brg_extent extent, bool li
            live ? BRG_CARD_ARMED : BRG_CARD_QUIET, extent.bytes / BRG_CARD_BYTES);
 }
 
-static void count_cells(struct brg_space *space, size_t index, bool full,
+/* `marks` has one block's words. Sets the block's `live_lines` by them. */
+static struct amount measure(const struct brg_arena *arena, size_t index, const uint64_t *marks) {
+  struct brg_block *block = &arena->blocks[index];
+  size_t objects = 0;
+  for (size_t i = 0; i < BRG_BLOCK_MARK_WORDS; i++)
+    objects += (size_t)__builtin_popcountll(marks[i]);
+  if (!arena->has_lines || !objects)
+    return (struct amount){objects, objects * (block->cell_bytes / BRG_GRANULE)};
+  return (struct amount){objects, brg_lines_measure(&arena->starts[index * BRG_BLOCK_MARK_WORDS],
+                                                    marks, block->live_lines)};
+}
+
+/* After a full trace: the objects that the one before it had marked too. */
+static struct amount measure_old(const struct brg_arena *arena, size_t index) {
+  uint64_t both[BRG_BLOCK_MARK_WORDS];
+  for (size_t i = 0, word = index * BRG_BLOCK_MARK_WORDS; i < BRG_BLOCK_MARK_WORDS; i++, word++)
+    both[i] = arena->marks[word] & arena->spare_marks[word];
+  return measure(arena, index, both);
+}
+
+static void poison_free_cells(const struct brg_arena *arena, size_t index, bool empty) {
+  const struct brg_block *block = &arena->blocks[index];
+  for (size_t cell = 0; cell < brg_block_cells(block); cell++) {
+    size_t offset = index * BRG_BLOCK_BYTES + cell * block->cell_bytes;
+    bool live = !empty && (arena->has_lines ? brg_bits_test(block->live_lines, cell)
+                                            : brg_is_marked(arena->marks, offset));
+    if (!live) memset(arena->base + offset, BRG_POISON_BYTE, block->cell_bytes);
+  }
+}
+
+static void count_small(struct brg_space *space, size_t index, bool full,
                         struct findings *findings) {
   struct brg_arena *arena = &space->arena;
   struct brg_block *block = &arena->blocks[index];
-  const uint64_t *marks = &arena->marks[index * BRG_BLOCK_MARK_WORDS];
-  uint64_t *spare = &arena->spare_marks[index * BRG_BLOCK_MARK_WORDS];
-  size_t live = 0, old = 0;
-  for (size_t i = 0; i < BRG_BLOCK_MARK_WORDS; i++) live += (size_t)__builtin_popcountll(marks[i]);
-  if (!full)
-    old = block->live_cells;
-  else if (!block->cursor)
-    old = live;
-  else if (live && block->live_cells)
-    for (size_t i = 0; i < BRG_BLOCK_MARK_WORDS; i++)
-      old += (size_t)__builtin_popcountll(marks[i] & spare[i]);
-  if ((full && block->live_cells) || block->condemned)
-    memset(spare, 0, BRG_BLOCK_MARK_WORDS * sizeof *spare);
+  struct amount old = {block->live_objects, block->live_granules};
+  if (full && old.objects && block->cursor) old = measure_old(arena, index);
+  struct amount live = measure(arena, index, &arena->marks[index * BRG_BLOCK_MARK_WORDS]);
+  if (full && !block->cursor) old = live;
+  count(&findings->counted, live, full ? (struct amount){0} : old, block->kind);
+  count(&findings->promoted, live, old, block->kind);
 
-  count(&findings->counted, full ? live : live - old, block->cell_bytes, block->kind);
-  count(&findings->promoted, live - old, block->cell_bytes, block->kind);
-  if (live || block->live_cells)
+  if ((full && block->live_cells) || block->condemned)
+    memset(&arena->spare_marks[index * BRG_BLOCK_MARK_WORDS], 0,
+           BRG_BLOCK_MARK_WORDS * sizeof(uint64_t));
+  if (live.objects || block->live_cells)
     set_cards(space, (struct brg_extent){index * BRG_BLOCK_BYTES, BRG_BLOCK_BYTES, block->kind},
-              live);
-  if (!live) {
+              live.objects);
+  if (block->condemned && space->poisons) poison_free_cells(arena, index, !live.objects);
+  if (!live.objects) {
     *block = (struct brg_block){0};
     findings->emptied |= brg_bit(index);
     return;
   }
-  if (live < brg_block_cells(block)) findings->partial |= brg_bit(index);
-  block->live_cells = (uint16_t)live;
+  block->live_cells =
+      (uint16_t)(arena->has_lines ? brg_bits_count(block->live_lines, 0, BRG_BLOCK_LINES)
+                                  : live.objects);
+  block->live_objects = (uint16_t)live.objects;
+  block->live_granules = (uint16_t)live.granules;
   block->cursor = 0;
   block->condemned = false;
+  brg_store_relaxed(&block->frozen, false); /* tracing has ended */
+  brg_store_relaxed(&block->watched, false);
   arena->routes[index] = block->kind;
+  if (block->live_cells < brg_block_cells(block)) findings->partial |= brg_bit(index);
 }
 
 /* With the lock. */
@@ -87,13 +126,15 @@ static void count_large(struct brg_space *space, size_t index, bool full,
   struct brg_arena *arena = &space->arena;
   struct brg_block *block = &arena->blocks[index];
   brg_store_relaxed(&block->large_dirty, 0); /* tracing has ended */
+  brg_store_relaxed(&block->watched, false);
   BRG_FOR_EACH_BIT (page, block->large_heads) {
     struct brg_extent object = brg_large_at(arena, index * BRG_BLOCK_BYTES + page * BRG_PAGE_BYTES);
     bool live = brg_is_marked(arena->marks, object.offset), old = block->large_old >> page & 1;
     if (live || old) set_cards(space, object, live);
     if (full && old) arena->spare_marks[object.offset / BRG_GRANULE / 64] = 0;
-    count(&findings->counted, live && (full || !old), object.bytes, object.kind);
-    count(&findings->promoted, live && !old, object.bytes, object.kind);
+    struct amount whole = {1, object.bytes / BRG_GRANULE}, none = {0};
+    if (live && (full || !old)) count(&findings->counted, whole, none, object.kind);
+    if (live && !old) count(&findings->promoted, whole, none, object.kind);
     if (!live) brg_large_free(space, object);
   }
   block->large_old = block->large_heads;
@@ -108,7 +149,7 @@ void brg_census_take(struct brg_space *space, size_t word, bool full) {
   struct findings findings = {0};
   BRG_FOR_EACH_BIT (bit, chosen) {
     if (arena->blocks[word * 64 + bit].cell_bytes)
-      count_cells(space, word * 64 + bit, full, &findings);
+      count_small(space, word * 64 + bit, full, &findings);
     else
       findings.holds_large |= brg_bit(bit);
   }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plans/spaces/cells.h"
+#include "plans/spaces/partial.h"
 
 enum { LEVELS = 16 };
 
@@ -14,13 +15,15 @@ static void condemn(struct brg_arena *arena, struct brg_block *block) {
     memset(&arena->marks[index * BRG_BLOCK_MARK_WORDS], 0, BRG_BLOCK_MARK_WORDS * sizeof(uint64_t));
 }
 
-void brg_condemn_all(struct brg_space *space) {
+void brg_condemn_all(struct brg_space *space, bool only_young) {
   struct brg_arena *arena = &space->arena;
-  brg_partial_clear(space, false);
+  brg_partial_clear(space, only_young);
   for (size_t word = 0; word < brg_space_block_words(space); word++) {
-    BRG_FOR_EACH_BIT (bit, brg_load_relaxed(&arena->occupied[word])) { /* the pause orders it */
+    /* Relaxed: the pause orders them. */
+    BRG_FOR_EACH_BIT (bit,
+                      brg_load_relaxed(&(only_young ? arena->touched : arena->occupied)[word])) {
       struct brg_block *block = &arena->blocks[word * 64 + bit];
-      if (block->cell_bytes) condemn(arena, block);
+      if (block->cell_bytes && !(only_young && block->live_cells)) condemn(arena, block);
     }
   }
 }

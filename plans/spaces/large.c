@@ -17,7 +17,8 @@ struct brg_run brg_large_allocate(struct brg_space *space, enum brg_kind kind, s
   uint8_t bit = brg_large_bit(run.offset);
   if (!block->large_heads) arena->routes[index] = BRG_BLOCK_SPECIAL;
   block->large_heads |= bit;
-  block->large_leaves = kind == BRG_LEAF ? block->large_leaves | bit : block->large_leaves & ~bit;
+  uint8_t leaves = brg_load_relaxed(&block->large_leaves); /* the lock orders its writers */
+  brg_store_relaxed(&block->large_leaves, kind == BRG_LEAF ? leaves | bit : leaves & ~bit);
   brg_flag_block(arena->occupied, index);
   brg_flag_block(arena->touched, index);
   return run;

@@ -15,9 +15,10 @@ static inline uint8_t brg_large_bit(size_t offset) {
   return (uint8_t)(1U << offset / BRG_PAGE_BYTES % BRG_BLOCK_PAGES);
 }
 
-/* The large object that starts at `offset`. */
+/* The large object that starts at `offset`. Relaxed: what gave the caller the object orders its
+ * bit. */
 static inline struct brg_extent brg_large_at(const struct brg_arena *arena, size_t offset) {
-  bool leaf = brg_block_at(arena, offset)->large_leaves & brg_large_bit(offset);
+  bool leaf = brg_load_relaxed(&brg_block_at(arena, offset)->large_leaves) & brg_large_bit(offset);
   return (struct brg_extent){offset,
                              (size_t)arena->large_extents[offset / BRG_PAGE_BYTES] * BRG_PAGE_BYTES,
                              leaf ? BRG_LEAF : BRG_SCANNED};
@@ -25,3 +26,9 @@ static inline struct brg_extent brg_large_at(const struct brg_arena *arena, size
 
 /* As brg_space_find, in a block that holds no cells. */
 struct brg_extent brg_large_find(const struct brg_arena *arena, size_t offset);
+
+/* The kind of any object, small or large. */
+static inline enum brg_kind brg_space_kind(const struct brg_arena *arena, size_t offset) {
+  const struct brg_block *block = brg_block_at(arena, offset);
+  return block->cell_bytes ? block->kind : brg_large_at(arena, offset).kind;
+}

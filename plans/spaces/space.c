@@ -2,13 +2,40 @@
 
 #include "plans/spaces/cells.h"
 #include "plans/spaces/large.h"
+#include "plans/spaces/lines.h"
+
+struct brg_extent brg_space_extent(const struct brg_arena *arena, size_t offset) {
+  const struct brg_block *block = brg_block_at(arena, offset);
+  if (!block->cell_bytes) return brg_large_at(arena, offset);
+  return (struct brg_extent){
+      offset, arena->has_lines ? brg_lines_end(arena, offset) - offset : block->cell_bytes,
+      block->kind};
+}
 
 struct brg_extent brg_space_find(const struct brg_space *space, size_t offset) {
   const struct brg_arena *arena = &space->arena;
-  if (offset / BRG_PAGE_BYTES >= space->pages.frontier) return (struct brg_extent){0};
   const struct brg_block *block = brg_block_at(arena, offset);
   if (!block->cell_bytes) return brg_large_find(arena, offset);
-  size_t cell = brg_cell_start(block, offset);
-  bool is_object = cell % BRG_BLOCK_BYTES < block->cursor || brg_is_marked(arena->marks, cell);
-  return (struct brg_extent){cell, is_object ? block->cell_bytes : 0, block->kind};
+  size_t start = arena->has_lines ? brg_lines_start(arena, offset) : brg_cell_start(block, offset);
+  bool is_object = brg_is_marked(arena->marks, start) ||
+                   (arena->has_lines ? brg_lines_is_new_object(arena, start)
+                                     : start % BRG_BLOCK_BYTES < block->cursor);
+  return is_object ? brg_space_extent(arena, start) : (struct brg_extent){0};
+}
+
+void brg_space_walk(const struct brg_space *space, size_t extent,
+                    void (*visit)(brg_ref ref, size_t bytes, enum brg_kind kind, void *data),
+                    void *data) {
+  const struct brg_arena *arena = &space->arena;
+  for (size_t offset = 0; offset < extent;) {
+    struct brg_extent found = brg_space_find(space, offset);
+    size_t cell_bytes = brg_block_at(arena, offset)->cell_bytes;
+    if (found.bytes) visit(brg_object_at(arena, offset), found.bytes, found.kind, data);
+    if (!cell_bytes)
+      offset += found.bytes ? found.bytes : BRG_PAGE_BYTES;
+    else if (arena->has_lines)
+      offset = brg_lines_end(arena, offset);
+    else
+      offset = brg_min(offset + cell_bytes, brg_round_up(offset + 1, BRG_BLOCK_BYTES));
+  }
 }

@@ -1,5 +1,5 @@
-/* Where objects live: small ones in blocks of cells, large ones in runs of pages. Every plan uses
- * it. */
+/* Where objects live: small ones in blocks of cells or lines, large ones in runs of pages. Every
+ * plan uses it. */
 #pragma once
 
 #include "plans/memory/pages.h"
@@ -12,7 +12,8 @@ struct brg_tally {
 
 struct brg_space {
   struct brg_arena arena;
-  bool arms_cards; /* the plan has a write barrier */
+  bool arms_cards; /* the plan has a nursery */
+  bool poisons;    /* what objects have moved out of is overwritten */
 
   _Alignas(BRG_CACHE_LINE) struct brg_lock lock; /* covers all below */
   struct brg_pages pages;
@@ -39,3 +40,11 @@ struct brg_extent {
 /* The object that holds the byte at `offset`; its `bytes` are 0 if there is none. Exact in a pause,
  * until the block is condemned. */
 struct brg_extent brg_space_find(const struct brg_space *space, size_t offset);
+
+/* The object that starts at `offset`. */
+struct brg_extent brg_space_extent(const struct brg_arena *arena, size_t offset);
+
+/* With the world stopped: calls `visit` for every object below the offset `extent`. */
+void brg_space_walk(const struct brg_space *space, size_t extent,
+                    void (*visit)(brg_ref ref, size_t bytes, enum brg_kind kind, void *data),
+                    void *data);

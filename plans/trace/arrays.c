@@ -86,7 +86,10 @@ void brg_visit_array_slow(struct brg_visitor *visitor, void *first, size_t count
     bool has_cards = from - visitor->base - remembered.offset < remembered.bytes;
     struct brg_packet packet = {has_cards ? &dirty : &whole,
                                 {{from}, {from + count * element->bytes}, {.constant = element}}};
-    if (brg_marker_spawn(visitor, &packet)) return;
+    /* Beside the mutators, only the heap is sure to stay in place. */
+    bool lasts = brg_marker_of(visitor)->trace->phase != BRG_BACKGROUND ||
+                 from - visitor->base < visitor->span;
+    if (lasts && brg_marker_spawn(visitor, &packet)) return;
   }
   element->visit(first, count, visitor);
   brg_write_back_marks(visitor);

@@ -4,6 +4,7 @@
 
 #include "plans/spaces/cells.h"
 #include "plans/spaces/large.h"
+#include "plans/spaces/lines.h"
 
 /* A card is dirtied before its object's flag is set, and that before its block's. A scanner clears
  * them in the opposite order, by swaps that pair with those writes. So even during a trace, either
@@ -58,7 +59,7 @@ void brg_cards_dirty_object(struct brg_arena *arena, brg_ref object) {
   flag_holder(arena, start);
 }
 
-static void scan_cells(struct brg_marker *marker, const struct brg_block *block, size_t start) {
+static void scan_small(struct brg_marker *marker, const struct brg_block *block, size_t start) {
   struct brg_trace *trace = marker->trace;
   struct brg_arena *arena = &trace->space->arena;
   size_t dirty = 0, last_pushed = SIZE_MAX;
@@ -66,11 +67,16 @@ static void scan_cells(struct brg_marker *marker, const struct brg_block *block,
     if (card_at(arena, card) != BRG_CARD_DIRTY) continue;
     __atomic_exchange_n(&arena->cards[card / BRG_CARD_BYTES], BRG_CARD_ARMED, __ATOMIC_ACQ_REL);
     dirty++;
-    for (size_t cell = brg_cell_start(block, card); cell < card + BRG_CARD_BYTES;
-         cell += block->cell_bytes) {
-      if (cell == last_pushed || !brg_is_marked(trace->marks, cell)) continue;
-      brg_marker_push(&marker->tracer.visitor, brg_object_at(arena, cell));
-      last_pushed = cell;
+    size_t end = (card + BRG_CARD_BYTES) / BRG_GRANULE;
+    for (size_t object = arena->has_lines ? brg_lines_start(arena, card)
+                                          : brg_cell_start(block, card);
+         object < card + BRG_CARD_BYTES;
+         object = brg_bits_find(trace->marks, brg_max(object / BRG_GRANULE + 1, card / BRG_GRANULE),
+                                end, true) *
+                  BRG_GRANULE) {
+      if (object == last_pushed || !brg_is_marked(trace->marks, object)) continue;
+      brg_marker_push(&marker->tracer.visitor, brg_object_at(arena, object));
+      last_pushed = object;
     }
     brg_marker_make_room(marker);
   }
@@ -96,7 +102,7 @@ void brg_cards_scan(struct brg_marker *marker, size_t word) {
   BRG_FOR_EACH_BIT (bit, brg_swap_acq_rel(&arena->dirty[word], 0)) {
     struct brg_block *block = &arena->blocks[word * 64 + bit];
     if (block->cell_bytes)
-      scan_cells(marker, block, brg_block_offset(arena, block));
+      scan_small(marker, block, brg_block_offset(arena, block));
     else
       scan_large(marker, block, brg_block_offset(arena, block));
   }

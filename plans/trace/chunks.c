@@ -22,6 +22,7 @@ struct brg_chunk *brg_chunk_take(struct brg_trace *trace) {
   struct brg_chunk *chunk = trace->free_chunks;
   if (chunk) trace->free_chunks = chunk->next;
   brg_unlock(&trace->space->lock);
+  if (chunk) chunk->count = 0;
   return chunk;
 }
 
@@ -29,6 +30,21 @@ void brg_chunk_give_back(struct brg_trace *trace, struct brg_chunk *chunk) {
   brg_lock(&trace->space->lock);
   push(trace, chunk);
   brg_unlock(&trace->space->lock);
+}
+
+void brg_chunk_postpone(struct brg_trace *trace, struct brg_chunk *chunk) {
+  brg_lock(&trace->space->lock);
+  chunk->next = trace->postponed_chunks;
+  trace->postponed_chunks = chunk;
+  brg_unlock(&trace->space->lock);
+}
+
+struct brg_chunk *brg_chunks_take_postponed(struct brg_trace *trace) {
+  brg_lock(&trace->space->lock);
+  struct brg_chunk *chunks = trace->postponed_chunks;
+  trace->postponed_chunks = NULL;
+  brg_unlock(&trace->space->lock);
+  return chunks;
 }
 
 void brg_chunks_free(struct brg_trace *trace) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "plans/spaces/cells.h"
+#include "plans/spaces/allocator.h"
 
 struct brg_copy_context {
   struct brg_allocator allocator;
@@ -36,7 +36,7 @@ static bool refill(struct brg_copy_context *context, enum brg_kind kind,
                    struct brg_size_class size) {
   struct brg_space *space = context->to_space;
   if (context->exhausted[kind] & brg_bit(size.index)) return false;
-  if (brg_allocator_next_run(&context->allocator, &space->arena, kind, size.index)) return true;
+  if (brg_allocator_next_run(&context->allocator, &space->arena, kind, size)) return true;
   brg_lock(&space->lock);
   bool found = brg_allocator_next_block(&context->allocator, space, kind, size, 1, BRG_EFFORT_FULL);
   brg_unlock(&space->lock);
@@ -44,11 +44,15 @@ static bool refill(struct brg_copy_context *context, enum brg_kind kind,
   return found;
 }
 
-/* NULL if there is no room. */
+/* NULL if the object has to stay. */
 static brg_ref copy(struct brg_copy_context *context, const struct brg_block *block,
                     brg_ref object) {
-  struct brg_buffer *buffer = &context->buffers[block->kind][block->size_class];
+  const struct brg_arena *arena = &context->to_space->arena;
+  if (brg_load_relaxed(&block->frozen)) return NULL; /* an earlier packet set it */
   struct brg_size_class size = {block->size_class, block->cell_bytes};
+  if (arena->has_lines)
+    size = brg_size_class_of(brg_space_extent(arena, brg_offset_of(arena, object)).bytes);
+  struct brg_buffer *buffer = &context->buffers[block->kind][size.index];
   if (buffer->cursor == buffer->limit && !refill(context, block->kind, size)) return NULL;
   char *cell = (char *)brg_buffer_take(buffer, size.cell_bytes);
   for (size_t done = 0; done < size.cell_bytes; done += BRG_GRANULE)
@@ -56,7 +60,8 @@ static brg_ref copy(struct brg_copy_context *context, const struct brg_block *bl
   return (brg_ref)(void *)cell;
 }
 
-brg_ref brg_forwarding_address(const struct brg_trace *trace, brg_ref object) {
+__attribute__((nonnull)) brg_ref brg_forwarding_address(const struct brg_trace *trace,
+                                                        brg_ref object) {
   bool moved = brg_is_marked(trace->forwarded, brg_offset_of(&trace->space->arena, object));
   return moved ? *(brg_slot *)object : NULL;
 }
@@ -67,7 +72,8 @@ static brg_ref settled_address(const struct brg_trace *trace, brg_ref object) {
              : brg_forwarding_address(trace, object);
 }
 
-brg_ref brg_evacuate(struct brg_visitor *visitor, struct brg_block *block, brg_ref object) {
+__attribute__((nonnull)) brg_ref brg_evacuate(struct brg_visitor *visitor, struct brg_block *block,
+                                              brg_ref object) {
   struct brg_marker *marker = brg_marker_of(visitor);
   struct brg_trace *trace = marker->trace;
   const struct brg_arena *arena = &trace->space->arena;

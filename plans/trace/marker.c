@@ -4,6 +4,10 @@
 
 #include "plans/trace/cards.h"
 
+static bool marks_are_shared(const struct brg_marker *marker) {
+  return marker->trace->phase == BRG_BACKGROUND || !brg_worker_is_alone(marker->worker);
+}
+
 struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worker *worker) {
   struct brg_trace *trace = brg_trace_of(worker);
   const struct brg_arena *arena = &trace->space->arena;
@@ -18,7 +22,7 @@ struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worke
       .marks = trace->marks,
       .top = marker->stack,
       .end = marker->stack + BRG_MARK_STACK_OBJECTS,
-      .shared = !brg_worker_is_alone(worker),
+      .shared = marks_are_shared(marker),
       .tracer = &marker->tracer,
       .held_index = BRG_NO_WORD,
   };
@@ -42,7 +46,7 @@ bool brg_marker_spawn(struct brg_visitor *visitor, const struct brg_packet *pack
   struct brg_worker *worker = brg_marker_of(visitor)->worker;
   brg_write_back_marks(visitor);
   bool spawned = brg_spawn(worker, packet);
-  visitor->shared = !brg_worker_is_alone(worker);
+  visitor->shared = marks_are_shared(brg_marker_of(visitor));
   return spawned;
 }
 
@@ -50,7 +54,7 @@ bool brg_marker_next(struct brg_marker *marker, struct brg_packet *packet, uintp
                      struct brg_range *piece) {
   brg_write_back_marks(&marker->tracer.visitor);
   bool more = brg_range_next(marker->worker, packet, step, piece);
-  marker->tracer.visitor.shared = !brg_worker_is_alone(marker->worker);
+  marker->tracer.visitor.shared = marks_are_shared(marker);
   return more;
 }
 
@@ -64,6 +68,8 @@ static void mark_chunk(struct brg_worker *worker, struct brg_packet *packet) {
   brg_marker_finish(&marker);
 }
 
+const struct brg_packet_kind brg_mark_chunk = {"mark", mark_chunk};
+
 static void drop_oldest(struct brg_visitor *visitor, size_t count) {
   brg_ref *bottom = visitor->tracer->bottom;
   memmove(bottom, bottom + count, (depth(visitor) - count) * sizeof(brg_ref));
@@ -73,7 +79,6 @@ static void drop_oldest(struct brg_visitor *visitor, size_t count) {
 /* Makes a packet of the oldest objects of the stack and the newest of the ring. Oldest, since those
  * lead to the most work; newest, since those have not been fetched yet. */
 static bool give_away(struct brg_visitor *visitor, size_t from_stack, size_t from_ring) {
-  static const struct brg_packet_kind mark = {"mark", mark_chunk};
   struct brg_tracer *tracer = visitor->tracer;
   struct brg_trace *trace = brg_marker_of(visitor)->trace;
   struct brg_chunk *chunk = brg_chunk_take(trace);
@@ -83,7 +88,10 @@ static bool give_away(struct brg_visitor *visitor, size_t from_stack, size_t fro
   for (size_t i = 0; i < from_ring; i++)
     chunk->objects[from_stack + i] = tracer->ring[(tracer->ring_in - 1 - i) % BRG_PREFETCH_DEPTH];
   chunk->count = from_stack + from_ring;
-  if (!brg_marker_spawn(visitor, &(struct brg_packet){&mark, {{.pointer = chunk}}})) {
+  if (trace->phase == BRG_SNAPSHOT) {
+    brg_chunk_postpone(trace, chunk);
+  } else if (!brg_marker_spawn(visitor,
+                               &(struct brg_packet){&brg_mark_chunk, {{.pointer = chunk}}})) {
     brg_chunk_give_back(trace, chunk);
     return false;
   }
@@ -113,28 +121,56 @@ static void give_away_half(struct brg_marker *marker) {
   if (half > 0) give_away(visitor, brg_min(half - from_ring, depth(visitor)), from_ring);
 }
 
+static void overflow(struct brg_visitor *visitor, size_t count) {
+  struct brg_marker *marker = brg_marker_of(visitor);
+  for (size_t i = 0; i < count; i++)
+    brg_cards_dirty_object(&marker->trace->space->arena, marker->stack[i]);
+  drop_oldest(visitor, count);
+  /* While mutators run, a marked cell may be one that they have yet to use; the last pause scans.
+   */
+  marker->overflowed = marker->trace->phase == BRG_IN_PAUSE;
+}
+
 void brg_marker_push(struct brg_visitor *visitor, brg_ref object) {
   brg_write_back_marks(visitor); /* an object is found on its card by its mark */
-  if (visitor->top == visitor->end && !give_away(visitor, BRG_CHUNK_OBJECTS, 0)) {
-    struct brg_marker *marker = brg_marker_of(visitor);
-    for (size_t i = 0; i < BRG_CHUNK_OBJECTS; i++)
-      brg_cards_dirty_object(&marker->trace->space->arena, marker->stack[i]);
-    drop_oldest(visitor, BRG_CHUNK_OBJECTS);
-    marker->overflowed = true;
-  }
+  if (visitor->top == visitor->end && !give_away(visitor, BRG_CHUNK_OBJECTS, 0))
+    overflow(visitor, BRG_CHUNK_OBJECTS);
   *visitor->top++ = object;
+}
+
+/* Empties the queues without scanning. */
+static void put_aside(struct brg_marker *marker) {
+  struct brg_tracer *tracer = &marker->tracer;
+  while (!give_away_all(marker)) {
+    overflow(&tracer->visitor, depth(&tracer->visitor));
+    while (prefetching(tracer) > 0)
+      *tracer->visitor.top++ = tracer->ring[tracer->ring_out++ % BRG_PREFETCH_DEPTH];
+  }
+}
+
+/* In the background a mutator that owes work cannot wait for some, so it leaves word. */
+static bool note_progress(struct brg_trace *trace) {
+  if (trace->phase != BRG_BACKGROUND) return false;
+  brg_add_relaxed(&trace->progress, 1);
+  return brg_load_relaxed(&trace->work_wanted) && brg_swap_acq_rel(&trace->work_wanted, false);
 }
 
 static void drain(struct brg_marker *marker) {
   struct brg_visitor *visitor = &marker->tracer.visitor;
-  brg_write_back_marks(visitor);
-  while (queued(marker) > 0) {
+  if (marker->trace->phase == BRG_SNAPSHOT) put_aside(marker);
+  for (;;) {
+    if (marker->ephemerons.woken) brg_ephemerons_follow_woken(marker);
+    brg_write_back_marks(visitor);
+    if (queued(marker) == 0 && !marker->ephemerons.woken) return;
     marker->trace->binding->trace_loop(&marker->tracer);
-    if (queued(marker) == 0) return;
+    bool wanted = note_progress(marker->trace);
+    if (queued(marker) == 0) continue;
     enum brg_advice advice = brg_worker_advice(marker->worker, queued(marker) > 1);
-    if (advice == BRG_YIELD && give_away_all(marker)) return;
-    if (advice == BRG_SHARE) give_away_half(marker);
-    visitor->shared = !brg_worker_is_alone(marker->worker);
+    if (advice == BRG_YIELD)
+      put_aside(marker);
+    else if (advice == BRG_SHARE || wanted)
+      give_away_half(marker);
+    visitor->shared = marks_are_shared(marker);
   }
 }
 
@@ -153,6 +189,7 @@ void brg_marker_finish(struct brg_marker *marker) {
     for (size_t word = 0; word < words; word++) brg_cards_scan(marker, word);
     drain(marker);
   }
+  brg_ephemerons_hand_in(marker);
 }
 
 void brg_marker_hand_over(struct brg_marker *marker) {

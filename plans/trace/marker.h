@@ -13,13 +13,16 @@ struct brg_marker {
   struct brg_worker *worker;
   struct brg_copy_context *copy_context; /* once leased */
   struct brg_extent remembered;          /* the large object being scanned for its dirty cards */
+  struct brg_ephemeron_lists ephemerons;
   bool overflowed;
   brg_ref stack[BRG_MARK_STACK_OBJECTS];
 };
 
-/* Is told of slots in place of a marker. */
+/* Is told of slots in place of a marker, and returns what each is to hold. */
 struct brg_observer {
-  void (*observe)(struct brg_observer *observer, const void *slot, brg_ref object);
+  brg_ref (*observe)(struct brg_observer *observer, const void *slot, brg_ref object);
+  struct brg_trace *trace;
+  struct brg_visitor *ephemerons_to; /* without this, it is told of them as of two slots */
   struct brg_tracer tracer;
 };
 
@@ -34,6 +37,14 @@ static inline struct brg_visitor *brg_observer_visitor(struct brg_observer *obse
 static inline struct brg_marker *brg_marker_of(const struct brg_visitor *visitor) {
   return (struct brg_marker *)visitor->tracer;
 }
+
+static inline struct brg_trace *brg_visitor_trace(const struct brg_visitor *visitor) {
+  const struct brg_observer *observer = visitor->tracer->observer;
+  return observer ? observer->trace : brg_marker_of(visitor)->trace;
+}
+
+/* Scans the objects of the chunk in its first word, and all that they reach. */
+extern const struct brg_packet_kind brg_mark_chunk;
 
 /* Returns the marker's visitor. Functions here that take one may be given the trace loop's copy. */
 struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worker *worker);

@@ -5,6 +5,13 @@
 #include <brigade/scheduler.h>
 
 #include "plans/spaces/space.h"
+#include "plans/trace/ephemerons.h"
+
+enum brg_phase {
+  BRG_IN_PAUSE,
+  BRG_SNAPSHOT,   /* a pause in which roots are marked, and their scanning is postponed */
+  BRG_BACKGROUND, /* beside the mutators */
+};
 
 struct brg_trace {
   /* Fixed at creation. */
@@ -12,17 +19,24 @@ struct brg_trace {
   const struct brg_binding *binding;
   struct brg_context_set *copy_contexts;
 
-  /* Set before each trace. */
+  /* Set in pauses, between rounds. */
+  enum brg_phase phase;
   bool full;
   uint64_t *marks;     /* where it marks */
   uint64_t *forwarded; /* the other bitmap; see spaces/condemn.h */
 
   /* Pages that hold parts of mark stacks; under the space's lock. */
-  struct brg_chunk *free_chunks;
+  struct brg_chunk *free_chunks, *postponed_chunks;
   struct brg_block *chunk_blocks;
 
   /* Relaxed: read once the trace has ended. */
   _Atomic uint64_t moved_bytes, dirty_cards;
+
+  /* Relaxed: hints, in the background. */
+  _Atomic uint64_t progress; /* turns of the trace loop */
+  _Atomic bool work_wanted;  /* by a mutator that owes some */
+
+  struct brg_ephemeron_tables ephemerons;
 };
 
 /* A heap's schedule has the heap for its owner, and the trace is the heap's first member. */
@@ -37,7 +51,11 @@ static inline void brg_trace_begin(struct brg_trace *trace, bool full) {
   trace->forwarded = full ? arena->marks : arena->spare_marks;
   brg_store_relaxed(&trace->moved_bytes, 0);
   brg_store_relaxed(&trace->dirty_cards, 0);
+  brg_store_relaxed(&trace->progress, 0);
 }
+
+/* Where the object is now, or NULL if the trace has not reached it. */
+brg_ref brg_trace_survivor(const struct brg_trace *trace, brg_ref object);
 
 /* For a packet over a range of a per-block bitmap's words: drops the clear words at its start, and
  * returns whether any remain. */
@@ -46,4 +64,10 @@ static inline bool brg_skip_clear_words(const _Atomic uint64_t *bits, struct brg
   /* Relaxed: these bits were set before the packet's bucket opened. */
   while (*word < packet->words[1].number && !brg_load_relaxed(&bits[*word])) ++*word;
   return *word < packet->words[1].number;
+}
+
+/* For a bucket's start or sentinel packet. Its worker's deque has room for these few, so the spawn
+ * needs no memory. */
+static inline void brg_spawn_few(struct brg_worker *worker, const struct brg_packet *packet) {
+  if (!brg_spawn(worker, packet)) brg_broken("trace.deque-has-room");
 }

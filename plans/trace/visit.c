@@ -7,21 +7,23 @@
 
 brg_ref brg_visit_slow(struct brg_visitor *visitor, const void *slot, brg_ref object) {
   struct brg_observer *observer = visitor->tracer->observer;
-  if (observer) {
-    observer->observe(observer, slot, object);
-    return object;
-  }
+  if (observer) return observer->observe(observer, slot, object);
   brg_write_back_marks(visitor);
   size_t offset = (uintptr_t)object - visitor->base;
   if (offset >= visitor->span) return object;
   const struct brg_arena *arena = &brg_marker_of(visitor)->trace->space->arena;
   struct brg_block *block = brg_block_at(arena, offset);
-  if (block->condemned) return brg_evacuate(visitor, block, object);
-  if (brg_is_marked(visitor->marks, offset)) return object;
-  brg_set_mark(visitor->marks, offset, visitor->shared);
-  enum brg_kind kind = block->cell_bytes ? block->kind : brg_large_at(arena, offset).kind;
-  if (kind != BRG_LEAF) brg_marker_push(visitor, object);
-  return object;
+  brg_ref home = object;
+  if (block->condemned) {
+    home = brg_evacuate(visitor, block, object);
+  } else {
+    if (brg_is_marked(visitor->marks, offset)) return object;
+    brg_set_mark(visitor->marks, offset, visitor->shared);
+    if (brg_space_kind(arena, offset) != BRG_LEAF) brg_marker_push(visitor, object);
+  }
+  /* Relaxed: an earlier packet of the fixpoint set it. */
+  if (brg_load_relaxed(&block->watched)) brg_ephemerons_wake(brg_marker_of(visitor), object);
+  return home;
 }
 
 void brg_trace_roots(struct brg_worker *worker,
@@ -32,7 +34,10 @@ void brg_trace_roots(struct brg_worker *worker,
 }
 
 brg_ref brg_survivor(struct brg_worker *worker, brg_ref object) {
-  const struct brg_trace *trace = brg_trace_of(worker);
+  return brg_trace_survivor(brg_trace_of(worker), object);
+}
+
+brg_ref brg_trace_survivor(const struct brg_trace *trace, brg_ref object) {
   const struct brg_arena *arena = &trace->space->arena;
   size_t offset = brg_offset_of(arena, object);
   if (offset >= arena->span || brg_is_marked(trace->marks, offset)) return object;

@@ -8,22 +8,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "plans/plan.h"
-
 static _Noreturn void give_up(const char *reason) {
   fprintf(stderr, "the test cannot go on: %s\n", reason);
   abort();
 }
 
+static unsigned needs_of(const struct brg_plan *plan) {
+  return plan->needs | (plan->nursery || plan->concurrent ? BRG_BARRIER : 0) |
+         (plan->nursery == BRG_COPYING_NURSERY ? BRG_MOVING : 0);
+}
+
 static unsigned traits_of(const struct brg_plan *plan) {
-  return (plan->collects ? COLLECTS : 0) | (plan->has_nursery ? HAS_NURSERY : 0) |
-         (plan->needs & BRG_MOVING ? ALWAYS_MOVES : MAY_STAY) | (plan->evacuate ? DEFRAGMENTS : 0);
+  return (plan->never_collects ? 0 : COLLECTS) | (plan->nursery ? HAS_NURSERY : 0) |
+         (plan->evacuate == brg_evacuate_everything ? ALWAYS_MOVES : 0) |
+         (needs_of(plan) & BRG_MOVING ? 0 : MAY_STAY) | (plan->evacuate ? DEFRAGMENTS : 0);
 }
 
 bool next_plan(struct plan *plan, unsigned traits) {
-  for (const struct brg_plan *found; (found = brg_plans[plan->next++]);) {
+  for (const struct brg_plan *found; (found = brg_plan_at(plan->next++));) {
     if (traits & ~traits_of(found)) continue;
-    *plan = (struct plan){found->name, found->needs, traits_of(found), plan->next};
+    *plan = (struct plan){found->name, needs_of(found), traits_of(found), plan->next};
     printf("%s ", plan->name);
     return true;
   }

@@ -77,7 +77,9 @@ BRG_INLINE void collector_store(mutator *m, object *o, size_t index, object *val
 static inline void collector_collect(mutator *m) { brg_collect(m->brigade); }
 
 static inline void collector_ramp_up(mutator *m, void (*body)(mutator *, void *), void *arg) {
-  body(m, arg); /* Brigade has no such hint */
+  struct brg_ramp ramp = brg_ramp_up_begin(m->brigade);
+  body(m, arg);
+  brg_ramp_up_end(m->brigade, ramp);
 }
 
 static collector_totals collector_report(void) {

@@ -13,6 +13,9 @@ enum brg_allowance {
   BRG_MOVING = 1,        /* every reference is in a slot that gets visited, so objects may move */
   BRG_BARRIER = 2,       /* stores go through brg_store or brg_write_barrier */
   BRG_EXTERNAL_REFS = 4, /* slots may refer outside the heap; otherwise the verifier objects */
+  /* Mutators' stacks and registers are roots, and pin what they may point into. `scan` must then
+     accept an object that is all zeroes. */
+  BRG_CONSERVATIVE_STACKS = 8,
 };
 
 /* Callbacks that take a visitor run in a pause, on any worker, and several at once. They must not
@@ -21,7 +24,8 @@ struct brg_binding {
   unsigned allows; /* of enum brg_allowance */
 
   /* Visits the object's slots. It may be called more than once for an object. It may read another
-   * object only through a slot that it has already visited. */
+   * object only through a slot that it has already visited. With a concurrent plan it runs beside
+   * the mutators too, so any memory that it reads must last as long as the object. */
   void (*scan)(brg_ref object, struct brg_visitor *visitor);
   /* `scan` compiled into the trace loop by <brigade/trace_loop.h>. Without it the library's own
    * loop calls `scan` through the pointer, which is slower. */
@@ -30,6 +34,7 @@ struct brg_binding {
   /* `vm` is from the heap's spec, and `thread` from brg_attach. */
   void (*global_roots)(void *vm, struct brg_visitor *visitor);
   void (*thread_roots)(void *thread, struct brg_visitor *visitor);
+  void (*pinning_roots)(void *vm, struct brg_visitor *visitor); /* what it visits does not move */
 
   /* Hooks run on the thread that asks for a collection, under no lock of the library's. Each
    * request calls before_stop and after_resume once, even if another thread's pause serves it. A

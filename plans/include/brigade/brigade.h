@@ -4,5 +4,9 @@
 #include <brigade/binding.h>
 #include <brigade/heap.h>
 #include <brigade/mutator.h>
+#include <brigade/pacing.h>
+#include <brigade/plan.h>
+#include <brigade/refs.h>
+#include <brigade/roots.h>
 #include <brigade/tracing.h>
 #include <brigade/visit.h>

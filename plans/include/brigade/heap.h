@@ -1,7 +1,10 @@
-/* A heap's life, options and statistics. Any thread may make these calls, attached or not. */
+/* A heap's life, options and statistics. Any thread may make these calls, attached or not. Creating
+ * or destroying a heap is, like fork(), a safepoint at the other heaps that the thread is attached
+ * to. */
 #pragma once
 
 #include <brigade/binding.h>
+#include <brigade/plan.h>
 #include <brigade/scheduler.h>
 
 /* Options are text, such as "plan=semispace,heap-max=1G". `options` beats the environment variable
@@ -11,6 +14,7 @@ struct brg_heap_spec {
   void *vm;                          /* for the binding's callbacks */
   const char *options;
   const char *defaults;
+  const struct brg_plan *plan; /* optional: what `plan=auto` means; must outlive the heap */
   struct brg_pool *pool; /* optional: helpers shared with other heaps, for `workers` and `policy` */
 };
 
@@ -28,6 +32,10 @@ BRG_INLINE struct brg_heap *brg_heap_create(const struct brg_heap_spec *spec,
 BRG_API void brg_heap_destroy(struct brg_heap *heap);
 
 BRG_API void *brg_heap_vm(const struct brg_heap *heap);
+
+/* The addresses that objects can ever have, for compressing references. They span at most four
+ * times heap-max, in whole 2 MiB. */
+BRG_API struct brg_range brg_heap_addresses(const struct brg_heap *heap);
 
 /* ---- Options ---- */
 
@@ -57,15 +65,19 @@ struct brg_stats {
   /* In whole cells. It never falls; it trails by the blocks that mutators are still filling, and is
    * exact in a pause and once they have all detached. */
   uint64_t allocated_bytes;
+  uint64_t suspended_bytes, resumed_bytes; /* of allocation, on the heap and off it */
+  uint64_t external_bytes;                 /* reported, and not yet freed */
   uint64_t heap_bytes; /* what heap-max bounds: resident pages and side tables */
 
   /* As of the last collection. After a nursery collection, all old objects count as live. */
   uint64_t live_bytes, live_objects;
 
   uint64_t collections, full_collections;
+  uint64_t concurrent_collections, fell_behind; /* of the latter, marking had to end in a pause */
+  uint64_t slices, slice_ns;                    /* of marking done by mutators */
   uint64_t moved_bytes;
 
-  /* A pause lasts from the stop request to the resume, and holds one or more collections. */
+  /* A pause lasts from the stop request to the resume, and holds any number of collections. */
   uint64_t pauses, paused_ns, longest_pause_ns;
   uint64_t safepoint_ns; /* the part of paused_ns spent waiting for mutators to stop */
   uint64_t pause_histogram[BRG_PAUSE_BINS]; /* bin i counts pauses of 2^i to 2^(i+1) ns */
@@ -77,9 +89,11 @@ BRG_API struct brg_stats brg_heap_stats(struct brg_heap *heap);
 
 /* The built-in buckets, in order. */
 enum brg_heap_bucket {
-  BRG_BUCKET_PREPARE, /* nothing has been marked or moved yet */
-  BRG_BUCKET_TRACE,   /* marks all that the roots reach */
-  BRG_BUCKET_RELEASE, /* reclaims the rest */
+  BRG_BUCKET_PREPARE,  /* nothing has been marked or moved yet */
+  BRG_BUCKET_TRACE,    /* marks all that the roots reach */
+  BRG_BUCKET_WEAK,     /* follows ephemerons, and clears those whose keys are dead */
+  BRG_BUCKET_FINALIZE, /* revives the dead objects that have finalizers */
+  BRG_BUCKET_RELEASE,  /* reclaims the rest */
   BRG_HEAP_BUCKETS,
 };
 
@@ -88,12 +102,11 @@ enum brg_heap_bucket {
 BRG_API struct brg_schedule *brg_heap_schedule(struct brg_heap *heap);
 BRG_API struct brg_bucket *brg_heap_bucket(struct brg_heap *heap, enum brg_heap_bucket which);
 
-/* The calls below are for packets of a bucket after BRG_BUCKET_PREPARE and before
- * BRG_BUCKET_RELEASE. */
-
-/* Keeps alive what `roots` visits. All that it reaches is marked by the time the bucket drains. */
+/* For packets of a bucket between BRG_BUCKET_PREPARE and BRG_BUCKET_WEAK: keeps alive what `roots`
+ * visits. All that it reaches is marked by the time the bucket drains. */
 BRG_API void brg_trace_roots(struct brg_worker *worker,
                              void (*roots)(void *data, struct brg_visitor *visitor), void *data);
 
-/* Where the object is now, or NULL if the trace has not reached it. */
+/* For packets before BRG_BUCKET_RELEASE: where the object is now, or NULL if the trace has not
+ * reached it. To sweep a weak table, ask after BRG_BUCKET_WEAK or after BRG_BUCKET_FINALIZE. */
 BRG_API brg_ref brg_survivor(struct brg_worker *worker, brg_ref object);

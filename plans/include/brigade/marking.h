@@ -31,9 +31,9 @@ struct brg_visitor {
   uint64_t *marks;
   brg_ref *top, *end; /* of the stack; while it is full, every visit goes to the library */
   uintptr_t held_index;
-  uint64_t held_marks;
-  bool held_scanned; /* the held word's objects are BRG_SCANNED */
-  bool shared;       /* other workers may be marking */
+  uint64_t held_marks, held_before; /* the word now, and as it was read */
+  bool held_scanned;                /* the held word's objects are BRG_SCANNED */
+  bool shared;                      /* other workers may be marking */
   struct brg_tracer *tracer;
 };
 
@@ -50,13 +50,13 @@ struct brg_tracer {
 /* Marks are relaxed here: one only spares others the scan of an object written before the trace. */
 
 BRG_INLINE void brg_write_back_marks(struct brg_visitor *visitor) {
-  if (visitor->held_index == BRG_NO_WORD) return;
-  uint64_t *word = &visitor->marks[visitor->held_index];
-  if (!visitor->shared)
-    *word = visitor->held_marks;
-  else if (visitor->held_marks & ~__atomic_load_n(word, __ATOMIC_RELAXED))
-    __atomic_fetch_or(word, visitor->held_marks, __ATOMIC_RELAXED);
+  uint64_t added = visitor->held_marks ^ visitor->held_before;
+  if (added && visitor->shared)
+    __atomic_fetch_or(&visitor->marks[visitor->held_index], added, __ATOMIC_RELAXED);
+  else if (added)
+    visitor->marks[visitor->held_index] = visitor->held_marks;
   visitor->held_index = BRG_NO_WORD;
+  visitor->held_before = visitor->held_marks;
 }
 
 BRG_INLINE void brg_hold_marks(struct brg_visitor *visitor, uintptr_t offset) {
@@ -64,6 +64,7 @@ BRG_INLINE void brg_hold_marks(struct brg_visitor *visitor, uintptr_t offset) {
   brg_write_back_marks(visitor);
   visitor->held_index = offset / BRG_MARK_WORD_BYTES;
   visitor->held_marks = __atomic_load_n(&visitor->marks[visitor->held_index], __ATOMIC_RELAXED);
+  visitor->held_before = visitor->held_marks;
   visitor->held_scanned = visitor->routes[offset / BRG_BLOCK_BYTES] == BRG_SCANNED;
 }
 
@@ -137,6 +138,7 @@ BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, b
 BRG_INLINE void brg_merge_visitor(struct brg_visitor *original, struct brg_visitor *copy) {
   brg_write_back_marks(copy);
   original->held_index = BRG_NO_WORD;
+  original->held_marks = original->held_before = 0;
   original->top = copy->top;
   original->shared = copy->shared;
 }

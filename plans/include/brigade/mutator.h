@@ -21,7 +21,9 @@ enum { BRG_CARD_ARMED = 1 };
 struct brg_mutator {
   uint32_t state;       /* atomic; has BRG_STOP_REQUESTED while a collection waits */
   const uint8_t *cards; /* NULL while no barrier is needed */
-  uintptr_t heap_base, barrier_span;
+  uintptr_t heap_base;
+  uintptr_t
+      barrier_span; /* 0 while a trace runs beside the mutators and must hear of every store */
   struct brg_buffer buffers[BRG_KINDS][BRG_SIZE_CLASSES];
 };
 
@@ -45,7 +47,23 @@ BRG_API void brg_mutator_set_name(struct brg_mutator *mutator, const char *name)
 BRG_API void brg_blocking_begin(struct brg_mutator *mutator);
 BRG_API void brg_blocking_end(struct brg_mutator *mutator);
 
-/* A full collection that begins after the call, and has ended when it returns. Safepoint. */
+/* The same around one call. Prefer it with conservative stacks: the caller's frame then stays
+ * still. */
+BRG_API void brg_blocking_call(struct brg_mutator *mutator, void (*body)(void *data), void *data);
+
+/* No collection runs between these, which nest. If the heap fills up meanwhile, this thread's
+ * allocations fail and other threads' wait. The first is a safepoint. */
+BRG_API void brg_disable_collection(struct brg_mutator *mutator);
+BRG_API void brg_enable_collection(struct brg_mutator *mutator);
+
+/* Collects, and then calls `visit` for each object while the others are still stopped. `bytes` is
+ * the size of the object's cell. `visit` must not allocate. Safepoint. */
+BRG_API void brg_walk_heap(struct brg_mutator *mutator,
+                           void (*visit)(brg_ref ref, size_t bytes, enum brg_kind kind, void *data),
+                           void *data);
+
+/* A full collection that begins after the call, and has ended when it returns; unless collection is
+ * disabled. Safepoint. */
 BRG_API void brg_collect(struct brg_mutator *mutator);
 
 /* The inline calls' slow paths. Each does the whole job, so other languages can call them instead.
@@ -100,6 +118,11 @@ BRG_INLINE brg_ref brg_alloc_leaf(struct brg_mutator *mutator, size_t bytes) {
   return brg_alloc_kind(mutator, BRG_LEAF, bytes);
 }
 
+/* As brg_alloc_kind. `alignment` is a power of two up to 4096; it holds wherever the object moves.
+ */
+BRG_API brg_ref brg_alloc_aligned(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes,
+                                  size_t alignment);
+
 /* Call in every loop that may run long without allocating. Safepoint. */
 BRG_INLINE void brg_poll(struct brg_mutator *mutator) {
   /* Relaxed: the slow path synchronises. */
@@ -132,3 +155,16 @@ BRG_INLINE void brg_store(struct brg_mutator *mutator, brg_ref holder, brg_slot 
   /* Pairs with any acquiring load by the VM's other threads: they see `value` initialised. */
   __atomic_store_n(slot, value, __ATOMIC_RELEASE);
 }
+
+/* Stores `value` if the slot holds `*expected`; otherwise puts what it holds there. */
+BRG_INLINE bool brg_compare_and_swap(struct brg_mutator *mutator, brg_ref holder, brg_slot *slot,
+                                     brg_ref *expected, brg_ref value) {
+  brg_write_barrier(mutator, holder, slot, *expected);
+  /* Pairs with other threads' swaps and acquiring loads. */
+  return __atomic_compare_exchange_n(slot, expected, value, false, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_ACQUIRE);
+}
+
+/* As memmove, into plain slots of `holder`, with the barrier. */
+BRG_API void brg_copy_slots(struct brg_mutator *mutator, brg_ref holder, brg_slot *to,
+                            const brg_slot *from, size_t count);

@@ -18,6 +18,9 @@ enum {
   BRG_SIZE_CLASSES = 56,
 };
 
+/* With the option move-everything, what an object has moved out of is filled with this. */
+enum { BRG_POISON_BYTE = 0xdb };
+
 enum brg_kind {
   BRG_SCANNED, /* may hold references; born zeroed */
   BRG_LEAF,    /* holds none, and is never scanned; born with any contents */

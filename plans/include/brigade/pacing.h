@@ -1,0 +1,39 @@
+/* Hints about what allocation means. Collection work is owed on allocated - suspended + resumed. */
+#pragma once
+
+#include <brigade/binding.h>
+
+/* Collection work that a ramp-up has put off. It is a plain amount. */
+struct brg_work {
+  uint64_t bytes;
+};
+
+/* A mutator's phase, by its depth. Depth 0 is outside any. */
+struct brg_ramp {
+  size_t depth;
+};
+
+/* Begins a phase in which what this mutator allocates is presumed to last, and owes no work. */
+BRG_API struct brg_ramp brg_ramp_up_begin(struct brg_mutator *mutator);
+
+/* Ends the phase and returns its work, without that of inner phases. Any of those that are still
+ * open have been abandoned, and their work resumes. */
+BRG_API struct brg_work brg_ramp_up_end(struct brg_mutator *mutator, struct brg_ramp ramp);
+
+/* Runs `body` as a phase. If it leaves by an exception or longjmp, the phase is abandoned. */
+BRG_API struct brg_work brg_ramp_up(struct brg_mutator *mutator,
+                                    void (*body)(struct brg_mutator *mutator, void *data),
+                                    void *data);
+
+/* For a VM's own exceptions: note the phase where a handler is set up, and unwind to it when the
+ * handler runs. That abandons all phases begun since. Detaching abandons every phase. */
+BRG_API struct brg_ramp brg_ramp_current(const struct brg_mutator *mutator);
+BRG_API void brg_ramp_unwind(struct brg_mutator *mutator, struct brg_ramp ramp);
+
+/* Owes the work after all. Any thread may call it, any number of times. */
+BRG_API void brg_ramp_down(struct brg_heap *heap, struct brg_work work);
+
+/* Reports memory outside the heap that objects own, so that it is paced and profiled as allocation.
+ * heap-max does not bound it. The first is a safepoint; any thread may call the second. */
+BRG_API void brg_external_allocated(struct brg_mutator *mutator, const void *address, size_t bytes);
+BRG_API void brg_external_freed(struct brg_heap *heap, const void *address, size_t bytes);

@@ -1,0 +1,115 @@
+/* The calls of <brigade/pacing.h>. */
+#include <brigade/pacing.h>
+#include <stdlib.h>
+
+#include "plans/heap/heap.h"
+#include "plans/heap/pause.h"
+
+/* So that what was allocated up to now counts towards the phase that it was allocated in. */
+static void settle_allocation(struct brg_member *member) {
+  brg_allocator_count(&member->allocator);
+  if (!member->allocator.consumed) return;
+  brg_lock(&member->heap->space.lock);
+  brg_heap_publish(member->heap, member);
+  brg_unlock(&member->heap->space.lock);
+}
+
+static struct brg_ramp begin(struct brg_member *member, uintptr_t frame) {
+  struct brg_ramps *ramps = &member->ramps;
+  if (ramps->depth == ramps->capacity) {
+    struct brg_ramp_phase *phases =
+        reallocarray(ramps->phases, 2 * ramps->capacity + 4, sizeof *phases);
+    if (!phases)
+      return (struct brg_ramp){SIZE_MAX}; /* a hint can be dropped: this one ends nothing */
+    ramps->phases = phases;
+    ramps->capacity = 2 * ramps->capacity + 4;
+  }
+  settle_allocation(member);
+  ramps->phases[ramps->depth++] = (struct brg_ramp_phase){.frame = frame};
+  BRG_PROBE(ramp_up_begin, member->heap->world.source, ramps->depth);
+  return (struct brg_ramp){ramps->depth};
+}
+
+static struct brg_work end_innermost(struct brg_member *member) {
+  struct brg_ramps *ramps = &member->ramps;
+  settle_allocation(member);
+  struct brg_work work = {ramps->phases[ramps->depth - 1].bytes};
+  BRG_PROBE(ramp_up_end, member->heap->world.source, ramps->depth, work.bytes);
+  ramps->depth--;
+  return work;
+}
+
+struct brg_ramp brg_ramp_up_begin(struct brg_mutator *mutator) {
+  return begin(brg_member_of(mutator), 0);
+}
+
+struct brg_ramp brg_ramp_current(const struct brg_mutator *mutator) {
+  return (struct brg_ramp){brg_member_of(mutator)->ramps.depth};
+}
+
+void brg_ramp_unwind(struct brg_mutator *mutator, struct brg_ramp ramp) {
+  struct brg_member *member = brg_member_of(mutator);
+  while (member->ramps.depth > ramp.depth) brg_ramp_down(member->heap, end_innermost(member));
+}
+
+struct brg_work brg_ramp_up_end(struct brg_mutator *mutator, struct brg_ramp ramp) {
+  brg_ramp_unwind(mutator, ramp);
+  struct brg_member *member = brg_member_of(mutator);
+  return ramp.depth > 0 && member->ramps.depth == ramp.depth ? end_innermost(member)
+                                                             : (struct brg_work){0};
+}
+
+struct guard {
+  struct brg_mutator *mutator; /* NULL once the phase has ended */
+  struct brg_ramp outside;
+};
+
+static void abandon(const struct guard *guard) {
+  if (guard->mutator) brg_ramp_unwind(guard->mutator, guard->outside);
+}
+
+struct brg_work brg_ramp_up(struct brg_mutator *mutator,
+                            void (*body)(struct brg_mutator *mutator, void *data), void *data) {
+  /* This file is built with -fexceptions, so the cleanup also runs when an exception passes. */
+  __attribute__((cleanup(abandon))) struct guard guard = {mutator, brg_ramp_current(mutator)};
+  struct brg_ramp ramp = begin(brg_member_of(mutator), (uintptr_t)__builtin_frame_address(0));
+  body(mutator, data);
+  guard.mutator = NULL;
+  return brg_ramp_up_end(mutator, ramp);
+}
+
+/* A coroutine's stack can look the same, which only resumes the work early. */
+void brg_ramps_notice_jumps(struct brg_mutator *mutator) {
+  const struct brg_ramps *ramps = &brg_member_of(mutator)->ramps;
+  uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+  for (size_t depth = 0; depth < ramps->depth; depth++)
+    if (ramps->phases[depth].frame && ramps->phases[depth].frame < here)
+      brg_ramp_unwind(mutator, (struct brg_ramp){depth});
+}
+
+void brg_ramp_down(struct brg_heap *heap, struct brg_work work) {
+  BRG_PROBE(ramp_down, heap->world.source, work.bytes);
+  brg_lock(&heap->space.lock);
+  heap->stats.resumed_bytes = brg_saturating_add(heap->stats.resumed_bytes, work.bytes);
+  brg_pacer_resume(&heap->pacer, work.bytes);
+  brg_unlock(&heap->space.lock);
+}
+
+void brg_external_allocated(struct brg_mutator *mutator, const void *address, size_t bytes) {
+  (void)address;
+  struct brg_member *member = brg_member_of(mutator);
+  struct brg_heap *heap = member->heap;
+  brg_poll(mutator);
+  brg_lock(&heap->space.lock);
+  brg_pacer_allocate_external(&heap->pacer, bytes,
+                              brg_ramps_suspend(&member->ramps, &heap->stats, bytes));
+  brg_unlock(&heap->space.lock);
+  brg_pause_if_due(member);
+}
+
+void brg_external_freed(struct brg_heap *heap, const void *address, size_t bytes) {
+  (void)address;
+  brg_lock(&heap->space.lock);
+  brg_pacer_free_external(&heap->pacer, bytes);
+  brg_unlock(&heap->space.lock);
+}

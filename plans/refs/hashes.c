@@ -1,0 +1,86 @@
+#include "plans/refs/hashes.h"
+
+#include <stdlib.h>
+
+#include "plans/heap/heap.h"
+
+/* One to one, and 0 only for 0. */
+static uint64_t mix(uint64_t value) {
+  value *= UINT64_C(0x9e3779b97f4a7c15);
+  value = (value ^ value >> 32) * UINT64_C(0xd6e8feb86659fd93);
+  return value ^ value >> 32;
+}
+
+/* The cell that leads to the object's record, or the empty one where it would. */
+static size_t *cell_for(const struct brg_hashes *hashes, brg_ref object) {
+  for (size_t i = mix((uintptr_t)object);; i++) {
+    size_t *cell = &hashes->cells[i & (hashes->cell_count - 1)];
+    if (!*cell ||
+        (*cell <= hashes->records.count && hashes->records.all[*cell - 1].object == object))
+      return cell;
+  }
+}
+
+/* Leaves room for one more. */
+static bool update_index(struct brg_hashes *hashes) {
+  size_t count = hashes->records.count;
+  if (2 * (hashes->cells_used + count - hashes->indexed) >= hashes->cell_count ||
+      (!hashes->indexed && hashes->cells_used)) {
+    size_t cell_count = (size_t)8 << (63 - __builtin_clzll(count | 16));
+    size_t *cells = calloc(cell_count, sizeof *cells);
+    if (!cells) return false;
+    free(hashes->cells);
+    hashes->cells = cells;
+    hashes->cell_count = cell_count;
+    hashes->cells_used = hashes->indexed = 0;
+  }
+  while (hashes->indexed < count) {
+    size_t *cell = cell_for(hashes, hashes->records.all[hashes->indexed++].object);
+    hashes->cells_used += !*cell;
+    *cell = hashes->indexed;
+  }
+  return true;
+}
+
+static uint64_t recorded_hash(struct brg_hashes *hashes, brg_ref object) {
+  struct brg_records *records = &hashes->records;
+  if (!update_index(hashes)) return 0;
+  size_t position = *cell_for(hashes, object);
+  if (position) return records->all[position - 1].hash;
+  if (!brg_records_make_room(records)) return 0;
+  uint64_t hash = mix(2 * hashes->issued++ + 1); /* odd, so unlike any address */
+  records->all[records->count++] = (struct brg_record){.object = object, .hash = hash};
+  return hash;
+}
+
+uint64_t brg_identity_hash(struct brg_mutator *mutator, brg_ref ref) {
+  struct brg_heap *heap = brg_member_of(mutator)->heap;
+  const struct brg_arena *arena = &heap->space.arena;
+  size_t offset = brg_offset_of(arena, ref);
+  if (!heap->may_move || offset >= arena->span || !brg_block_at(arena, offset)->cell_bytes)
+    return mix((uintptr_t)ref + BRG_GRANULE);
+  brg_lock(&heap->hashes.records.lock);
+  uint64_t hash = recorded_hash(&heap->hashes, ref);
+  brg_unlock(&heap->hashes.records.lock);
+  return hash;
+}
+
+bool brg_hashes_advance(struct brg_worker *worker, struct brg_hashes *hashes) {
+  struct brg_records *records = &hashes->records;
+  size_t from = brg_trace_of(worker)->full ? 0 : records->old;
+  if (!hashes->checked) {
+    hashes->checked = true;
+    if (brg_records_check(worker, records, from)) return true;
+  }
+  size_t kept = from;
+  for (size_t i = from; i < records->count; i++)
+    if (!records->all[i].dead) records->all[kept++] = records->all[i];
+  records->old = records->count = kept;
+  hashes->indexed = brg_min(hashes->indexed, from);
+  return false;
+}
+
+void brg_hashes_destroy(struct brg_hashes *hashes) {
+  brg_records_destroy(&hashes->records);
+  free(hashes->cells);
+}

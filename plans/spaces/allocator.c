@@ -1,0 +1,163 @@
+#include "plans/spaces/allocator.h"
+
+#include "plans/spaces/partial.h"
+
+static struct brg_region *region_for(struct brg_allocator *allocator, enum brg_kind kind,
+                                     struct brg_size_class size) {
+  return &allocator->regions[kind][size.cell_bytes > BRG_LINE_BYTES];
+}
+
+bool brg_allocator_next_lines(struct brg_allocator *allocator, struct brg_arena *arena,
+                              enum brg_kind kind, struct brg_size_class size) {
+  size_t most_bytes = allocator->run_limit ? allocator->run_limit : SIZE_MAX;
+  bool found = brg_lines_carve(arena, region_for(allocator, kind, size), size.cell_bytes,
+                               most_bytes, &allocator->buffers[kind][size.index]);
+  brg_allocator_note_run(allocator, arena, kind, size);
+  return found;
+}
+
+void brg_allocator_adjust_run(const struct brg_allocator *allocator, const struct brg_arena *arena,
+                              struct brg_buffer *buffer, size_t cell_bytes) {
+  size_t bytes = (size_t)(buffer->limit - buffer->cursor);
+  if (bytes == 0) return;
+  if (allocator->run_limit && allocator->run_limit < bytes)
+    buffer->limit = buffer->cursor + brg_round_up(allocator->run_limit, cell_bytes);
+  if (allocator->born_marks)
+    brg_bits_stripe(allocator->born_marks, brg_offset_of(arena, buffer->cursor) / BRG_GRANULE,
+                    brg_offset_of(arena, buffer->limit) / BRG_GRANULE, cell_bytes / BRG_GRANULE,
+                    true);
+}
+
+static bool enter_block(struct brg_allocator *allocator, struct brg_arena *arena,
+                        struct brg_block *block, struct brg_size_class size) {
+  size_t offset = brg_block_offset(arena, block), from = offset + block->cursor;
+  brg_flag_block(arena->touched, offset / BRG_BLOCK_BYTES);
+  if (arena->has_lines) {
+    *region_for(allocator, block->kind, size) = (struct brg_region){block, from, from};
+    return brg_allocator_next_lines(allocator, arena, block->kind, size);
+  }
+  bool found = brg_cells_seek(arena, offset, from, &allocator->buffers[block->kind][size.index]);
+  brg_allocator_note_run(allocator, arena, block->kind, size);
+  return found;
+}
+
+/* The class of the blocks that hold objects of this size. */
+static struct brg_size_class block_class(const struct brg_arena *arena,
+                                         struct brg_size_class size) {
+  return arena->has_lines ? (struct brg_size_class){0, BRG_LINE_BYTES} : size;
+}
+
+static bool enter_spare(struct brg_allocator *allocator, struct brg_arena *arena,
+                        enum brg_kind kind, struct brg_size_class size) {
+  if (!allocator->spare_bytes) return false;
+  size_t index = allocator->spare_offset / BRG_BLOCK_BYTES;
+  allocator->spare_offset += BRG_BLOCK_BYTES;
+  allocator->spare_bytes -= BRG_BLOCK_BYTES;
+  struct brg_size_class cells = block_class(arena, size);
+  arena->blocks[index] = (struct brg_block){
+      .reciprocal = UINT32_MAX / (uint32_t)cells.cell_bytes + 1,
+      .cell_bytes = (uint16_t)cells.cell_bytes,
+      .kind = (uint8_t)kind,
+      .size_class = (uint8_t)cells.index,
+  };
+  arena->routes[index] = (uint8_t)kind;
+  /* These are clear already. Writing them takes their page faults now, not in a pause. */
+  arena->marks[index * BRG_BLOCK_MARK_WORDS] = arena->spare_marks[index * BRG_BLOCK_MARK_WORDS] = 0;
+  brg_flag_block(arena->occupied, index);
+  return enter_block(allocator, arena, &arena->blocks[index], size);
+}
+
+/* An object of several lines would pass over, and so waste, most holes. */
+static bool prefers_empty_blocks(const struct brg_arena *arena, struct brg_size_class size) {
+  return arena->has_lines && size.cell_bytes > BRG_LINE_BYTES;
+}
+
+/* The lists' heads are relaxed: the lock orders them, and a look without it is only a hint. */
+static struct brg_block *first_partial(struct brg_space *space, enum brg_kind kind,
+                                       struct brg_size_class size) {
+  return brg_load_relaxed(&space->partial[kind][block_class(&space->arena, size).index]);
+}
+
+bool brg_allocator_next_spare(struct brg_allocator *allocator, struct brg_space *space,
+                              enum brg_kind kind, struct brg_size_class size) {
+  return (allocator->young_only || prefers_empty_blocks(&space->arena, size) ||
+          !first_partial(space, kind, size)) &&
+         enter_spare(allocator, &space->arena, kind, size);
+}
+
+static bool enter_partial(struct brg_allocator *allocator, struct brg_space *space,
+                          enum brg_kind kind, struct brg_size_class size, bool young_only) {
+  for (struct brg_block *block; (block = first_partial(space, kind, size));) {
+    if (young_only && block->live_cells) break;
+    if (enter_block(allocator, &space->arena, brg_partial_pop(space, kind, block->size_class),
+                    size))
+      return true;
+  }
+  return false;
+}
+
+bool brg_allocator_next_block(struct brg_allocator *allocator, struct brg_space *space,
+                              enum brg_kind kind, struct brg_size_class size, size_t batch,
+                              enum brg_effort effort) {
+  bool choosy = allocator->young_only || prefers_empty_blocks(&space->arena, size);
+  if (enter_partial(allocator, space, kind, size, choosy)) return true;
+  if (!allocator->spare_bytes) {
+    struct brg_run run = brg_pages_take_blocks(&space->pages, batch, effort);
+    allocator->spare_offset = run.offset;
+    allocator->spare_bytes = run.bytes;
+  }
+  return enter_spare(allocator, &space->arena, kind, size) ||
+         (choosy && effort != BRG_EFFORT_CHEAP &&
+          enter_partial(allocator, space, kind, size, false));
+}
+
+void brg_allocator_count(struct brg_allocator *allocator) {
+  for (size_t kind = 0; kind < BRG_KINDS; kind++) {
+    for (size_t size_class = 0; size_class < BRG_SIZE_CLASSES; size_class++) {
+      uint16_t *run_bytes = &allocator->run_bytes[kind][size_class];
+      if (!*run_bytes) continue;
+      const struct brg_buffer *buffer = &allocator->buffers[kind][size_class];
+      uint16_t left = (uint16_t)(buffer->limit - buffer->cursor);
+      allocator->consumed += (uint64_t)(*run_bytes - left);
+      *run_bytes = left;
+    }
+  }
+}
+
+static void retire_buffer(const struct brg_allocator *allocator, struct brg_space *space,
+                          const struct brg_buffer *buffer) {
+  struct brg_arena *arena = &space->arena;
+  size_t from = brg_offset_of(arena, buffer->cursor), to = brg_offset_of(arena, buffer->limit);
+  if (arena->has_lines) {
+    brg_lines_discard(arena, from, to);
+    return;
+  }
+  struct brg_block *block = brg_block_at(arena, to - 1);
+  block->cursor = (uint16_t)(from - brg_block_offset(arena, block));
+  brg_partial_push(space, block);
+  /* Relaxed: no reference leads to these cells, so nobody reads their marks. */
+  for (size_t bit = from / BRG_GRANULE; allocator->born_marks && bit < to / BRG_GRANULE;
+       bit = (bit | 63) + 1)
+    __atomic_fetch_and(&allocator->born_marks[bit / 64], ~brg_bits_mask(bit, to / BRG_GRANULE),
+                       __ATOMIC_RELAXED);
+}
+
+void brg_allocator_retire(struct brg_allocator *allocator, struct brg_space *space) {
+  brg_allocator_count(allocator);
+  for (size_t kind = 0; kind < BRG_KINDS; kind++) {
+    for (size_t size_class = 0; size_class < BRG_SIZE_CLASSES; size_class++) {
+      struct brg_buffer *buffer = &allocator->buffers[kind][size_class];
+      if (!buffer->limit) continue;
+      retire_buffer(allocator, space, buffer);
+      *buffer = (struct brg_buffer){0};
+      allocator->run_bytes[kind][size_class] = 0;
+    }
+    for (size_t i = 0; i < BRG_COUNT_OF(allocator->regions[kind]); i++) {
+      struct brg_block *block = brg_lines_leave(&space->arena, &allocator->regions[kind][i]);
+      if (block) brg_partial_push(space, block);
+    }
+  }
+  if (allocator->spare_bytes)
+    brg_pages_free(&space->pages, allocator->spare_offset, allocator->spare_bytes);
+  allocator->spare_bytes = 0;
+}

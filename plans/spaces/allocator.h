@@ -1,0 +1,74 @@
+/* Fills one thread's buffers from the space, in either layout. Mutators and copy contexts each have
+ * an allocator. Whoever has a buffer filled takes at least one cell from it. */
+#pragma once
+
+#include "plans/spaces/cells.h"
+#include "plans/spaces/lines.h"
+#include "plans/spaces/space.h"
+
+struct brg_allocator {
+  struct brg_buffer (
+      *buffers)[BRG_SIZE_CLASSES];  /* one of cells holds the block just below its limit */
+  uint64_t consumed;                /* bytes of finished runs; the owner resets it */
+  size_t spare_offset, spare_bytes; /* empty blocks, taken ahead of need */
+
+  /* The owner's choices. */
+  uint64_t *born_marks; /* if set, runs are marked there as they are handed out */
+  size_t run_limit;     /* if not 0, a run has this many bytes, rounded up to a cell */
+  bool young_only;      /* keeps out of blocks with old objects while there are others */
+
+  struct brg_region regions[BRG_KINDS][2]; /* of lines: for objects up to a line, and larger */
+  uint16_t run_bytes[BRG_KINDS]
+                    [BRG_SIZE_CLASSES]; /* each buffer's length when it was last counted */
+};
+
+/* What is left of refilling a buffer, where the layout is lines or the owner has made a choice. */
+bool brg_allocator_next_lines(struct brg_allocator *allocator, struct brg_arena *arena,
+                              enum brg_kind kind, struct brg_size_class size);
+void brg_allocator_adjust_run(const struct brg_allocator *allocator, const struct brg_arena *arena,
+                              struct brg_buffer *buffer, size_t cell_bytes);
+
+static inline void brg_allocator_note_run(struct brg_allocator *allocator,
+                                          const struct brg_arena *arena, enum brg_kind kind,
+                                          struct brg_size_class size) {
+  struct brg_buffer *buffer = &allocator->buffers[kind][size.index];
+  if (BRG_UNLIKELY(allocator->born_marks || allocator->run_limit))
+    brg_allocator_adjust_run(allocator, arena, buffer, size.cell_bytes);
+  allocator->consumed += allocator->run_bytes[kind][size.index];
+  allocator->run_bytes[kind][size.index] = (uint16_t)(buffer->limit - buffer->cursor);
+}
+
+/* Refills an empty buffer from the block that it has. If that is used up, gives it up and fails. */
+static inline bool brg_allocator_next_run(struct brg_allocator *allocator, struct brg_arena *arena,
+                                          enum brg_kind kind, struct brg_size_class size) {
+  if (BRG_UNLIKELY(arena->has_lines)) return brg_allocator_next_lines(allocator, arena, kind, size);
+  struct brg_buffer *buffer = &allocator->buffers[kind][size.index];
+  if (!buffer->limit) return false;
+  size_t from = brg_offset_of(arena, buffer->limit);
+  bool found = brg_cells_seek(arena, brg_round_down(from - 1, BRG_BLOCK_BYTES), from, buffer);
+  brg_allocator_note_run(allocator, arena, kind, size);
+  return found;
+}
+
+/* After that has failed: refills it from one of the allocator's spare blocks, without the lock.
+ * Fails if there is none, or if a partly filled block should be used first. */
+bool brg_allocator_next_spare(struct brg_allocator *allocator, struct brg_space *space,
+                              enum brg_kind kind, struct brg_size_class size);
+
+/* With the lock: refills it from any block. If it takes empty ones, it takes up to `batch`. */
+bool brg_allocator_next_block(struct brg_allocator *allocator, struct brg_space *space,
+                              enum brg_kind kind, struct brg_size_class size, size_t batch,
+                              enum brg_effort effort);
+
+/* Brings `consumed` up to the last cell taken. */
+void brg_allocator_count(struct brg_allocator *allocator);
+
+/* With the lock: gives back all that the allocator holds. */
+void brg_allocator_retire(struct brg_allocator *allocator, struct brg_space *space);
+
+/* Takes a cell from a buffer that has one. */
+static inline brg_ref brg_buffer_take(struct brg_buffer *buffer, size_t cell_bytes) {
+  char *cell = buffer->cursor;
+  buffer->cursor = cell + cell_bytes;
+  return (brg_ref)(void *)cell;
+}
