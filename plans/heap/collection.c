@@ -49,13 +49,18 @@ void brg_collection_prepare(struct brg_member *requester, struct brg_collection 
 static void settle_accounts(struct brg_heap *heap, struct brg_collection *collection) {
   struct brg_space *space = &heap->space;
   brg_lock(&space->lock);
+  struct brg_tally young = {
+      brg_saturating_sub(space->promoted.objects, heap->trace.moved_old.objects),
+      brg_saturating_sub(space->promoted.bytes, heap->trace.moved_old.bytes),
+      brg_saturating_sub(space->promoted.scanned_bytes, heap->trace.moved_old.scanned_bytes),
+  };
   brg_pacer_collected(
       &heap->pacer, &(struct brg_outcome){
                         .full = collection->full,
                         .live_bytes = space->live.bytes,
                         .live_cost = cost_of(space->live),
-                        .promoted_bytes = space->promoted.bytes,
-                        .promoted_cost = cost_of(space->promoted),
+                        .promoted_bytes = young.bytes,
+                        .promoted_cost = cost_of(young),
                         .remembered_cost = brg_load_relaxed(&heap->trace.dirty_cards) * CARD_COST,
                         .floating_bytes = collection->concurrent ? heap->stats.allocated_bytes -
                                                                        heap->cycle.allocated_before

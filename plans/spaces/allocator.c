@@ -2,6 +2,8 @@
 
 #include "plans/spaces/partial.h"
 
+enum { BLOCKS_TO_TRY = 32 };
+
 static struct brg_region *region_for(struct brg_allocator *allocator, enum brg_kind kind,
                                      struct brg_size_class size) {
   return &allocator->regions[kind][size.cell_bytes > BRG_LINE_BYTES];
@@ -87,13 +89,20 @@ bool brg_allocator_next_spare(struct brg_allocator *allocator, struct brg_space 
 
 static bool enter_partial(struct brg_allocator *allocator, struct brg_space *space,
                           enum brg_kind kind, struct brg_size_class size, bool young_only) {
-  for (struct brg_block *block; (block = first_partial(space, kind, size));) {
-    if (young_only && block->live_cells) break;
-    if (enter_block(allocator, &space->arena, brg_partial_pop(space, kind, block->size_class),
-                    size))
-      return true;
+  /* A block with no hole for the object stays on the list, for smaller ones and for evacuation. */
+  struct brg_block *block, *passed[BLOCKS_TO_TRY];
+  size_t count = 0;
+  bool found = false;
+  while (!found && count < BLOCKS_TO_TRY && (block = first_partial(space, kind, size)) &&
+         !(young_only && block->live_cells)) {
+    brg_partial_pop(space, kind, block->size_class);
+    if (prefers_empty_blocks(&space->arena, size) && !brg_lines_have_room(block, size.cell_bytes))
+      passed[count++] = block;
+    else
+      found = enter_block(allocator, &space->arena, block, size);
   }
-  return false;
+  while (count > 0) brg_partial_push(space, passed[--count]);
+  return found;
 }
 
 bool brg_allocator_next_block(struct brg_allocator *allocator, struct brg_space *space,

@@ -36,16 +36,8 @@ struct amount {
 
 static void count(struct brg_tally *tally, struct amount amount, struct amount less,
                   enum brg_kind kind) {
-  size_t bytes = (amount.granules - less.granules) * BRG_GRANULE;
-  tally->objects += amount.objects - less.objects;
-  tally->bytes += bytes;
-  if (kind != BRG_LEAF) tally->scanned_bytes += bytes;
-}
-
-static void add(struct brg_tally *tally, struct brg_tally more) {
-  tally->objects += more.objects;
-  tally->bytes += more.bytes;
-  tally->scanned_bytes += more.scanned_bytes;
+  brg_tally_add(tally, brg_tally_of(amount.objects - less.objects,
+                                    (amount.granules - less.granules) * BRG_GRANULE, kind));
 }
 
 static void set_cards(struct brg_space *space, struct brg_extent extent, bool live) {
@@ -160,8 +152,8 @@ void brg_census_take(struct brg_space *space, size_t word, bool full) {
   BRG_FOR_EACH_BIT (bit, findings.partial) brg_partial_push(space, &arena->blocks[word * 64 + bit]);
   BRG_FOR_EACH_BIT (bit, findings.emptied)
     brg_pages_free(&space->pages, (word * 64 + bit) * BRG_BLOCK_BYTES, BRG_BLOCK_BYTES);
-  add(&space->live, findings.counted);
-  add(&space->promoted, findings.promoted);
+  brg_tally_add(&space->live, findings.counted);
+  brg_tally_add(&space->promoted, findings.promoted);
   brg_unlock(&space->lock);
 
   brg_store_relaxed(&arena->occupied[word],

@@ -35,6 +35,15 @@ void brg_lines_discard(struct brg_arena *arena, size_t from, size_t to) {
   write_filler(arena, from);
 }
 
+bool brg_lines_have_room(const struct brg_block *block, size_t bytes) {
+  for (size_t end = block->cursor / BRG_LINE_BYTES; end < BRG_BLOCK_LINES;) {
+    size_t first = brg_bits_find(block->live_lines, end, BRG_BLOCK_LINES, false);
+    end = brg_bits_find(block->live_lines, first, BRG_BLOCK_LINES, true);
+    if ((end - first) * BRG_LINE_BYTES >= bytes) return true;
+  }
+  return false;
+}
+
 static bool next_hole(struct brg_arena *arena, struct brg_region *region) {
   struct brg_block *block = region->block;
   if (!block) return false;

@@ -24,6 +24,9 @@ struct brg_region {
 bool brg_lines_carve(struct brg_arena *arena, struct brg_region *region, size_t cell_bytes,
                      size_t most_bytes, struct brg_buffer *buffer);
 
+/* Whether a block that no allocator holds has free lines enough, in a row. */
+bool brg_lines_have_room(const struct brg_block *block, size_t bytes);
+
 /* Makes a filler of the offsets [from, to), which were carved and not used. */
 void brg_lines_discard(struct brg_arena *arena, size_t from, size_t to);
 

@@ -10,6 +10,16 @@ struct brg_tally {
   uint64_t scanned_bytes; /* those of `bytes` that may hold references */
 };
 
+static inline struct brg_tally brg_tally_of(uint64_t objects, uint64_t bytes, enum brg_kind kind) {
+  return (struct brg_tally){objects, bytes, kind == BRG_LEAF ? 0 : bytes};
+}
+
+static inline void brg_tally_add(struct brg_tally *tally, struct brg_tally more) {
+  tally->objects += more.objects;
+  tally->bytes += more.bytes;
+  tally->scanned_bytes += more.scanned_bytes;
+}
+
 struct brg_space {
   struct brg_arena arena;
   bool arms_cards; /* the plan has a nursery */

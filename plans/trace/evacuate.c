@@ -8,6 +8,7 @@ struct brg_copy_context {
   struct brg_allocator allocator;
   struct brg_buffer buffers[BRG_KINDS][BRG_SIZE_CLASSES];
   struct brg_space *to_space;
+  struct brg_tally moved_old;
   uint64_t exhausted[BRG_KINDS]; /* a bit for each size class that has found no room */
 };
 
@@ -15,6 +16,7 @@ static void prepare(struct brg_worker *worker, void *memory) {
   struct brg_copy_context *context = memory;
   context->allocator.buffers = context->buffers;
   context->allocator.consumed = 0;
+  context->moved_old = (struct brg_tally){0};
   context->to_space = brg_trace_of(worker)->space;
   memset(context->exhausted, 0, sizeof context->exhausted);
 }
@@ -23,6 +25,7 @@ static void release(struct brg_worker *worker, void *memory) {
   struct brg_copy_context *context = memory;
   brg_lock(&context->to_space->lock);
   brg_allocator_retire(&context->allocator, context->to_space);
+  brg_tally_add(&brg_trace_of(worker)->moved_old, context->moved_old);
   brg_unlock(&context->to_space->lock);
   brg_add_relaxed(&brg_trace_of(worker)->moved_bytes, context->allocator.consumed);
 }
@@ -54,6 +57,8 @@ static brg_ref copy(struct brg_copy_context *context, const struct brg_block *bl
     size = brg_size_class_of(brg_space_extent(arena, brg_offset_of(arena, object)).bytes);
   struct brg_buffer *buffer = &context->buffers[block->kind][size.index];
   if (buffer->cursor == buffer->limit && !refill(context, block->kind, size)) return NULL;
+  if (block->live_cells)
+    brg_tally_add(&context->moved_old, brg_tally_of(1, size.cell_bytes, block->kind));
   char *cell = (char *)brg_buffer_take(buffer, size.cell_bytes);
   for (size_t done = 0; done < size.cell_bytes; done += BRG_GRANULE)
     memcpy(cell + done, (char *)object + done, BRG_GRANULE);

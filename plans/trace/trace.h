@@ -29,6 +29,10 @@ struct brg_trace {
   struct brg_chunk *free_chunks, *postponed_chunks;
   struct brg_block *chunk_blocks;
 
+  /* Under the same lock: what has moved out of blocks with old objects. To a census it looks young.
+   */
+  struct brg_tally moved_old;
+
   /* Relaxed: read once the trace has ended. */
   _Atomic uint64_t moved_bytes, dirty_cards;
 
@@ -47,6 +51,7 @@ static inline struct brg_trace *brg_trace_of(const struct brg_worker *worker) {
 static inline void brg_trace_begin(struct brg_trace *trace, bool full) {
   struct brg_arena *arena = &trace->space->arena;
   trace->full = full;
+  trace->moved_old = (struct brg_tally){0};
   trace->marks = full ? arena->spare_marks : arena->marks;
   trace->forwarded = full ? arena->marks : arena->spare_marks;
   brg_store_relaxed(&trace->moved_bytes, 0);

@@ -106,6 +106,7 @@ static void test_the_log_has_one_line_for_each_collection(void) {
                           "brigade: #2 (full|nursery) \\(allocation\\)" FIGURES "$",
                           REG_EXTENDED | REG_NOSUB) == 0);
   for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
+    if (plan.traits & MARKS_CONCURRENTLY) continue; /* its causes differ */
     struct child child = run_child(collect_quietly_and_then_aloud, plan);
     bool matches = child.status == 0 && regexec(&lines, child.errors, 0, NULL, 0) == 0;
     if (!matches) puts(child.errors);

@@ -21,7 +21,8 @@ static unsigned needs_of(const struct brg_plan *plan) {
 static unsigned traits_of(const struct brg_plan *plan) {
   return (plan->never_collects ? 0 : COLLECTS) | (plan->nursery ? HAS_NURSERY : 0) |
          (plan->evacuate == brg_evacuate_everything ? ALWAYS_MOVES : 0) |
-         (needs_of(plan) & BRG_MOVING ? 0 : MAY_STAY) | (plan->evacuate ? DEFRAGMENTS : 0);
+         (needs_of(plan) & BRG_MOVING ? 0 : MAY_STAY) | (plan->evacuate ? DEFRAGMENTS : 0) |
+         (plan->concurrent ? MARKS_CONCURRENTLY : 0);
 }
 
 bool next_plan(struct plan *plan, unsigned traits) {

@@ -34,6 +34,7 @@ enum trait {
   DEFRAGMENTS = 4, /* moves objects if it may and must */
   ALWAYS_MOVES = 8,
   MAY_STAY = 16, /* works for a binding that forbids moving */
+  MARKS_CONCURRENTLY = 32,
 };
 
 struct plan {
