@@ -108,7 +108,7 @@ static bool miss_the_barrier(struct plan plan) {
   vm_start(&vm, plan, "verify=on,workers=1");
   vm_grow(&vm.main, &vm.global, 50000, NODE_BYTES);
   EXPECT("%s", "a young object that was stored in an old one without the write barrier");
-  EXPECT("at offset 16 of object %p", (void *)vm.global);
+  EXPECT("%s", "at offset 16 of object"); /* a copying nursery will have moved it */
   for (int round = 0; round < 100; round++) {
     vm.main.roots[0] = vm.main.roots[0] ? vm.main.roots[0] : vm.global->slots[0];
     brg_ref young = vm_new(&vm.main, 0, 0);
