@@ -148,6 +148,15 @@ static void test_gap_names_the_thread_that_held_it_up(void) {
   CU_ASSERT(says(summary, "heaps.0.worst.1.diagnosis", "while “main” was off its CPU"));
 }
 
+static void test_threads_of_one_name_are_told_apart(void) {
+  struct timeline *timeline = timeline_create();
+  SEND(timeline, 0, 71, stop_request, "vm", 1);
+  SEND(timeline, MS, 72, mutator_arrive, "vm");
+  SEND(timeline, MS, 71, resume, MS);
+  json_auto_t *summary = summarise(timeline);
+  CU_ASSERT(says(summary, "heaps.0.worst.0.diagnosis", "“vm 72” took 1 ms"));
+}
+
 static void send_random_event(struct timeline *timeline, uint64_t *random, uint64_t now_ns) {
   static const char *const names[] = {"work", "trace", "\xff\"<", "", NULL};
   struct event event = {brg_test_random(random, EVENT_KINDS), now_ns,
@@ -209,6 +218,7 @@ int main(int argc, char **argv) {
           BRG_TEST(test_loss_does_not_join_two_pauses_or_two_packets_into_one),
           BRG_TEST(test_background_packet_counts_only_where_it_reaches_into_a_pause),
           BRG_TEST(test_gap_names_the_thread_that_held_it_up),
+          BRG_TEST(test_threads_of_one_name_are_told_apart),
           BRG_TEST(test_events_in_any_order_give_whole_reports),
           {0}});
 }

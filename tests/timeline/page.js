@@ -46,7 +46,7 @@ testPage("a pause is chosen from the list, the chart or the buttons", pageOf("te
   await drawn(page);
 
   const [dot] = await pixelsOf(page.locator("canvas").first(), LATE_MUTATOR);
-  assert.match(await hover(page, dot), /A late mutator: “dawdler”/);
+  assert.match(await hover(page, dot), /A late mutator: “dawdler/);
   await page.mouse.click(dot.x, dot.y);
   await drawn(page);
   assert.match(await hoverOver(page, STOPPING), /^Running to a safepoint/);
@@ -97,6 +97,7 @@ testPage("names stay text, and each heap has its turn", pageOf("hostile"), async
 testPage("a large trace makes a small page that says what it leaves out", pageOf("large"), async (page) => {
   assert.ok(statSync(pageOf("large")).size < 10e6);
   assert.match(await page.locator("main").innerText(), /of 4,001: the longest/);
+  assert.match(await page.locator("#pause").innerText(), /left out of this page/);
   await goToPause(page, 1);
   assert.match(await hoverOver(page, BUSIEST_KIND), /^tiny/);
   await page.getByRole("button", { name: "Whole trace" }).click();

@@ -87,7 +87,7 @@ class Lanes(ReadingTest):
 class Diagnoses(ReadingTest):
     def test_each_planted_cause_is_named(self) -> None:
         sentences = {
-            "late_mutator": "A late mutator: “dawdler” took",
+            "late_mutator": "A late mutator: “dawdler.*” took",
             "long_packet": "One long packet: “sweep the symbol table” in bucket “vm tables”",
             "serial_stretch": "A serial stretch: .* in bucket “vm tables”",
             "descheduled_worker": "A descheduled worker: .* the packet “unlucky”",
@@ -101,7 +101,7 @@ class Diagnoses(ReadingTest):
             self.assertEqual(pause["waited_for"], cause, pause)
             self.assertRegex(pause["diagnosis"], sentence)
             self.assertIn(pause["diagnosis"], text)
-        self.assertIn("Slowest to stop: dawdler\n", text)
+        self.assertIn("Slowest to stop: dawdler", text)
 
     def test_crash_is_placed_in_its_packet(self) -> None:
         run("sh", "-c", '"$@"; test $? = 137', "sh",

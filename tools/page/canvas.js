@@ -139,7 +139,7 @@ export function fitted(pen, text, width) {
   const whole = pen.measureText(text).width;
   if (whole <= width) return text;
   const letters = Math.floor((text.length * width) / whole) - 2;
-  return letters > 1 ? `${text.slice(0, letters)}…` : "";
+  return letters > 3 ? `${text.slice(0, letters)}…` : "";
 }
 
 /**

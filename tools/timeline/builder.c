@@ -19,7 +19,7 @@ static void arrive(struct timeline *timeline, struct lane *lane, const char *nam
   struct pause *pause = heap_open_pause(lane->heap);
   if (!pause) return;
   pause->stopped_ns = timeline->now_ns;
-  pause->last_mutator = lane_name(lane);
+  pause->last_mutator = lane;
   stopping.begin_ns = pause->begin_ns;
   stopping.cut = false;
   spans_add(lane->heap->others, stopping);
@@ -184,6 +184,23 @@ static void find_rounds(struct heap *heap) {
   heap->has_rounds = true;
 }
 
+static void name_lanes(struct timeline *timeline, struct heap *heap) {
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < heap->lanes->len; i++) {
+    struct lane *lane = heap->lanes->pdata[i];
+    lane->name = lane->mutator_name ? lane->mutator_name : lane->thread_name;
+    if (!g_hash_table_add(seen, (gpointer)lane->name))
+      g_hash_table_add(shared, (gpointer)lane->name);
+  }
+  for (guint i = 0; i < heap->lanes->len; i++) {
+    struct lane *lane = heap->lanes->pdata[i];
+    if (!g_hash_table_contains(shared, lane->name)) continue;
+    g_autofree char *name = g_strdup_printf("%s %u", lane->name, lane->thread);
+    lane->name = timeline_intern(timeline, name);
+  }
+}
+
 static void finish_heap(struct timeline *timeline, struct heap *heap) {
   struct pause *pause = heap_open_pause(heap);
   /* A heap cannot be destroyed in a pause, so that lasted as long as its process. */
@@ -196,6 +213,7 @@ static void finish_heap(struct timeline *timeline, struct heap *heap) {
   if (heap->pauses->len == 0 && heap->buckets->len > 0) find_rounds(heap);
   FOR_EACH (struct pause, each, heap->pauses)
     each->incomplete |= timeline_lost_between(timeline, each->begin_ns, each->end_ns);
+  name_lanes(timeline, heap);
   uint64_t vm_source = (uint64_t)heap_process(heap) << 32;
   if (vm_source != heap->source)
     heap->vm = g_hash_table_lookup(timeline->heap_of_source, &vm_source);

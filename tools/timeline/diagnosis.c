@@ -148,7 +148,7 @@ static char *explain_gap(const struct heap *heap, const struct pause *pause,
     g_string_append(sentence, "the end");
   const struct span *holdup = find_holdup(heap, pause, diagnosis);
   if (holdup)
-    g_string_append_printf(sentence, ", while “%s” was %s", lane_name(span_lane(heap, holdup)),
+    g_string_append_printf(sentence, ", while “%s” was %s", span_lane(heap, holdup)->name,
                            holdup->kind == SPAN_stalled ? "off its CPU" : "waking");
   return g_string_free(g_string_append_c(sentence, '.'), false);
 }
@@ -163,11 +163,11 @@ static char *explain(const struct heap *heap, const struct pause *pause,
     case CAUSE_late_mutator:
       if (!pause->last_mutator) return g_strdup("It took no measurable time.");
       return g_strdup_printf("A late mutator: “%s” took %s to reach a safepoint.",
-                             pause->last_mutator, share.text);
+                             pause->last_mutator->name, share.text);
     case CAUSE_long_packet:
       return g_strdup_printf("One long packet: “%s” in bucket “%s” ran alone for %s on “%s”.",
                              packet->name, packet->detail, share.text,
-                             lane_name(span_lane(heap, packet)));
+                             span_lane(heap, packet)->name);
     case CAUSE_serial_stretch:
       return g_strdup_printf(
           "A serial stretch: one worker ran at a time for %s, most of all in bucket “%s” (%s "
@@ -178,7 +178,7 @@ static char *explain(const struct heap *heap, const struct pause *pause,
       return g_strdup_printf(
           "A descheduled worker: “%s” was off its CPU, preempted or blocked, for %s of the %s "
           "that the packet “%s” took.",
-          lane_name(span_lane(heap, packet)), format_duration(diagnosis->longest_off_cpu.ns).text,
+          span_lane(heap, packet)->name, format_duration(diagnosis->longest_off_cpu.ns).text,
           format_duration(span_ns(packet)).text, packet->name);
     case CAUSE_parallel_work:
       return g_strdup_printf(
@@ -198,7 +198,7 @@ static char *explain_unfinished(const struct heap *heap, const struct pause *pau
     const struct span *packet = spans_at(heap->packets, lane->packet);
     if (packet && packet->end_ns == pause->end_ns)
       return g_strdup_printf("The trace ends inside this pause, with “%s” in the packet “%s”.",
-                             lane_name(lane), packet->name);
+                             lane->name, packet->name);
   }
   return g_strdup("The trace ends inside this pause, with no packet running.");
 }

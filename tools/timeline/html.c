@@ -163,8 +163,8 @@ static json_t *thread_names(const struct heap *heap) {
   json_t *threads = json_array();
   for (guint i = 0; heap && i < heap->lanes->len; i++) {
     const struct lane *lane = heap->lanes->pdata[i];
-    json_array_append_new(
-        threads, json_pack("{soss}", "id", json_count(lane->thread), "name", lane_name(lane)));
+    json_array_append_new(threads,
+                          json_pack("{soss}", "id", json_count(lane->thread), "name", lane->name));
   }
   return threads;
 }

@@ -49,6 +49,7 @@ struct lane {
   struct heap *heap;
   uint32_t index, thread;
   const char *thread_name, *mutator_name, *role; /* the last two may be NULL */
+  const char *name; /* once finished: the better of the two, with the id if others share it */
   uint64_t packets, packet_ns, off_cpu_ns;
 
   /* While events arrive: what the thread is in the middle of. */
@@ -69,12 +70,12 @@ struct collection {
 
 struct pause {
   uint64_t begin_ns, end_ns;
-  uint64_t stopped_ns;      /* when the last mutator had stopped */
-  const char *last_mutator; /* NULL if none was awaited */
-  guint first_other;        /* the spans in `others` before this were added before it began */
-  bool stopping;            /* mutators are awaited, and no collection has begun */
-  bool unfinished;          /* the trace ends inside it */
-  bool incomplete;          /* some of its events may be missing */
+  uint64_t stopped_ns;             /* when the last mutator had stopped */
+  const struct lane *last_mutator; /* NULL if none was awaited */
+  guint first_other; /* the spans in `others` before this were added before it began */
+  bool stopping;     /* mutators are awaited, and no collection has begun */
+  bool unfinished;   /* the trace ends inside it */
+  bool incomplete;   /* some of its events may be missing */
 };
 
 /* All that one source did. */
@@ -113,9 +114,6 @@ static inline uint64_t pause_ns(const struct pause *pause) {
 }
 static inline const struct lane *span_lane(const struct heap *heap, const struct span *span) {
   return heap->lanes->pdata[span->lane];
-}
-static inline const char *lane_name(const struct lane *lane) {
-  return lane->mutator_name ? lane->mutator_name : lane->thread_name;
 }
 
 /* The pause that has begun and not ended, or NULL. */

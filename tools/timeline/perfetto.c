@@ -117,7 +117,7 @@ static void write_heap(struct export *export, const struct timeline *timeline) {
   write_name(export, "process_name", 0, title);
   for (guint i = 0; i < heap->lanes->len; i++) {
     const struct lane *lane = heap->lanes->pdata[i];
-    write_name(export, "thread_name", lane->thread, lane_name(lane));
+    write_name(export, "thread_name", lane->thread, lane->name);
   }
   FOR_EACH (struct loss, loss, timeline->losses)
     async_slice(export, "lost", "events lost", 0, loss->from_ns, loss->to_ns, "");

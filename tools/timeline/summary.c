@@ -159,7 +159,7 @@ static json_t *safepoints(const struct heap *heap) {
   }
   json_t *result = distribution(waits);
   json_object_set_new(result, "slowest_thread",
-                      slowest ? json_string(slowest->last_mutator) : json_null());
+                      slowest ? json_string(slowest->last_mutator->name) : json_null());
   return result;
 }
 
@@ -195,7 +195,7 @@ static json_t *threads(const struct heap *heap) {
   for (guint i = 0; i < heap->lanes->len; i++) {
     const struct lane *lane = heap->lanes->pdata[i];
     const char *role = lane->mutator_name ? "mutator" : lane->role ? lane->role : "thread";
-    json_t *row = json_pack("{ssss}", "name", lane_name(lane), "role", role);
+    json_t *row = json_pack("{ssss}", "name", lane->name, "role", role);
     set(row, "id", lane->thread);
     set(row, "packets", lane->packets);
     set(row, "packet_ns", lane->packet_ns);

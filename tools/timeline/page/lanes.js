@@ -26,6 +26,7 @@ const LOOKS = {
   vm: { name: "the VM's span", color: "#cfe6d8", ink: INK },
   bucket: { name: "bucket", color: "#d9e2f3", ink: INK },
 };
+const OMITTED = { name: "left out of this page", color: "#f3efe4" };
 const ARROW_COLOR = "#101828";
 const MAX_IDLE_LANES = 24;
 const MAX_STACKED_ROWS = 8;
@@ -96,6 +97,10 @@ export class Lanes {
     this.threadNames = new Map(heap.threads.map(({ id, name }) => [id, name]));
     this.wakes = heap.spans.filter((span) => span.kind === "waking" && span.count > 0);
     this.buckets = heap.spans.filter((span) => span.kind === "bucket");
+    const ends = [trace.from_ns, ...heap.shown.map(({ to }) => to)];
+    this.omissions = ends
+      .map((from, i) => ({ from, to: heap.shown[i]?.from ?? trace.from_ns + trace.duration_ns }))
+      .filter(({ from, to }) => from < to);
     /** @type {Map<number, Span[]>} */
     this.spansOfThread = new Map(heap.threads.map(({ id }) => [id, []]));
     for (const span of heap.spans) this.spansOfThread.get(span.thread)?.push(span);
@@ -141,6 +146,7 @@ export class Lanes {
       ...[...this.packetColors].filter(([name]) => names.has(name)).map(([name, fill]) => ({ name, color: fill })),
       ...Object.keys(LOOKS).filter((kind) => kind !== "bucket" && kinds.has(kind)).map((kind) => LOOKS[kind]),
       ...(packets.some((span) => span.value > 0) ? [{ name: "share of a packet off the CPU", color: ALARM }] : []),
+      ...(this.omissions.length > 0 ? [OMITTED] : []),
     ];
   }
 
@@ -202,16 +208,6 @@ export class Lanes {
     }
   }
 
-  /** @param {Pen} pen @param {Scale} x */
-  paintOmissions(pen, x) {
-    let from = trace.from_ns;
-    for (const next of [...this.heap.shown, { from: trace.from_ns + trace.duration_ns, to: 0 }]) {
-      if (next.from > from)
-        shade(pen, x, { from, to: next.from }, "#f3efe4", "Left out to keep the page small: use --from and --to");
-      from = next.to;
-    }
-  }
-
   /** The lanes, with times counted from the start of `range`.
    * @param {Range} range @param {(pause: Pause) => void} select */
   draw(range, select) {
@@ -239,7 +235,8 @@ export class Lanes {
       describe: (box) => this.describe(box),
       pick: (box) => box.pause && select(box.pause),
       underlay: (pen, x) => {
-        this.paintOmissions(pen, x);
+        for (const omission of this.omissions)
+          shade(pen, x, omission, OMITTED.color, "Left out to keep the page small: use --from and --to");
         this.paintBoundaries(pen, x);
       },
       overlay: (pen, x, topOf) => {
