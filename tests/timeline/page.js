@@ -12,9 +12,10 @@ const summaryOf = (name) => JSON.parse(readFileSync(`${process.argv[2]}/${name}.
 const lanesOf = (/** @type {Page} */ page) => page.locator("#pause canvas");
 const titleOf = (/** @type {Page} */ page) => page.locator("#pause h2").innerText();
 
-const [PAUSE, BUSIEST_KIND, PARKED, STOPPING] = ["#46526a", "#3b78d8", "#e6e9ef", "#f6bd8f"];
+const [PAUSE, PARKED, STOPPING] = ["#46526a", "#e6e9ef", "#f6bd8f"];
 const [ARROW, LATE_MUTATOR] = ["#101828", "#e08a1e"];
 const team = summaryOf("team");
+const LAST_LATE = team.pauses.count - 50; // the scene "team" follows it
 
 /** @param {Page} page @param {number} number */
 async function goToPause(page, number) {
@@ -28,6 +29,13 @@ async function hoverOver(page, color) {
   const pixels = await pixelsOf(lanesOf(page), color);
   assert.ok(pixels.length > 0, `nothing is drawn in ${color}`);
   return hover(page, pixels[pixels.length >> 1]);
+}
+
+/** The tooltip of a packet, found by its colour in the legend. @param {Page} page @param {string} kind */
+async function hoverOverPacket(page, kind) {
+  const swatch = page.locator("#pause .legend > span", { hasText: kind }).last().locator(".swatch");
+  const channels = (await swatch.evaluate((node) => node.style.background)).match(/\d+/g) ?? [];
+  return hoverOver(page, `#${Buffer.from(channels.map(Number)).toString("hex")}`);
 }
 
 testPage("opens on the longest pause, and says what it waited for", pageOf("team"), async (page) => {
@@ -53,9 +61,10 @@ testPage("a pause is chosen from the list, the chart or the buttons", pageOf("te
 });
 
 testPage("lanes show packets, parking and wake-ups", pageOf("team"), async (page) => {
-  await goToPause(page, team.pauses.count - 10);
-  assert.match(await hoverOver(page, BUSIEST_KIND), /^chore\n.* in bucket vm tables/);
+  await goToPause(page, LAST_LATE);
   assert.match(await hoverOver(page, PARKED), /^Parked\n/);
+  await goToPause(page, LAST_LATE + 1);
+  assert.match(await hoverOverPacket(page, "chore"), /^chore\n.* in bucket vm tables/);
   assert.ok((await pixelsOf(lanesOf(page), ARROW)).length > 0, "no arrow");
 });
 
@@ -66,8 +75,7 @@ testPage("the wheel zooms, dragging pans, and Fit undoes both", pageOf("team"), 
     const row = pixels.filter(({ y }) => y === pixels[0].y);
     return { ...row[0], width: row.length };
   };
-  const late = team.worst.find((pause) => pause.waited_for === "late_mutator");
-  await goToPause(page, late?.number ?? 0);
+  await goToPause(page, LAST_LATE);
   const fitted = await extent();
   await page.mouse.move(fitted.x, fitted.y);
   await page.mouse.wheel(0, 400);
@@ -87,7 +95,7 @@ testPage("names stay text, and each heap has its turn", pageOf("hostile"), async
   const name = "packet</script><img src=x onerror=alert(1)>\"'&amp;\\\n\x1b[31m%s\ufffd é";
   assert.equal(await page.locator("h1").textContent(), '<b>&amp;"');
   assert.ok((await page.locator("td").allTextContents()).includes(name));
-  assert.ok((await hoverOver(page, BUSIEST_KIND)).startsWith(name));
+  assert.ok((await hoverOverPacket(page, "packet</script>")).startsWith(name));
   assert.ok((await hoverOver(page, "#cfe6d8")).startsWith(name.replace("packet", "span")));
   assert.equal(await page.locator("img, h1 b").count(), 0);
   await page.getByLabel("Heap", { exact: true }).selectOption({ index: 1 });
@@ -99,7 +107,7 @@ testPage("a large trace makes a small page that says what it leaves out", pageOf
   assert.match(await page.locator("main").innerText(), /of 4,001: the longest/);
   assert.match(await page.locator("#pause").innerText(), /left out of this page/);
   await goToPause(page, 1);
-  assert.match(await hoverOver(page, BUSIEST_KIND), /^tiny/);
+  assert.match(await hoverOverPacket(page, "tiny"), /^tiny/);
   await page.getByRole("button", { name: "Whole trace" }).click();
   await drawn(page);
   assert.match(await hoverOver(page, PAUSE), /^Pause \d+/);

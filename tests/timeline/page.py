@@ -5,7 +5,7 @@ from tests.support.project import BRIGADE, SOURCE, run
 from tests.timeline.reading import PAUSES, ReadingTest
 
 SCENES = {
-    "team": ["late_mutator", "team", "rest"],
+    "team": ["rest", "late_mutator", "rest", "team", "rest"],
     "hostile": ["hostile", "new_heap", "3x0"],
     "large": ["1x150000", "4000x20"],
 }
