@@ -59,7 +59,8 @@ static void append_to_file(struct ctf_writer *writer, const char *name, const GS
   if (writer->failed) return;
   g_autofree char *path = g_build_filename(writer->directory, name, NULL);
   FILE *file = fopen(path, "ae");
-  writer->failed = !file || (fwrite(bytes->str, bytes->len, 1, file) != 1) | (fclose(file) != 0);
+  bool written = file && fwrite(bytes->str, bytes->len, 1, file) == 1;
+  writer->failed = !file || fclose(file) != 0 || !written;
   if (writer->failed) trace_say("cannot write %s: %s", path, g_strerror(errno));
 }
 
