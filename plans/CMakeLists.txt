@@ -5,6 +5,7 @@ brigade_add_layer(brigade_plans
   heap/verify.c heap/world.c
   memory/arena.c memory/pages.c
   pacing/pacer.c pacing/ramp.c
+  profile/frames.c
   refs/finalizers.c refs/hashes.c refs/records.c
   roots/ambiguous.c roots/handles.c roots/ranges.c
   spaces/allocator.c spaces/census.c spaces/condemn.c spaces/large.c spaces/lines.c

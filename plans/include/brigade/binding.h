@@ -3,6 +3,7 @@
 
 #include <brigade/object.h>
 
+struct brg_frames;
 struct brg_heap;
 struct brg_mutator;
 struct brg_tracer;
@@ -45,4 +46,9 @@ struct brg_binding {
 
   /* Called just before an allocation returns NULL. It may leave by longjmp. */
   void (*out_of_memory)(struct brg_mutator *mutator, size_t bytes);
+
+  /* For the profiler: calls brg_add_frame for each of the VM's own frames. It runs on the thread
+   * that is allocating, may read objects, and must not reach a safepoint. Without it, or if it adds
+   * no frame, the native stack is taken. */
+  void (*call_stack)(void *thread, struct brg_frames *frames);
 };

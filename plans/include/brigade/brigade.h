@@ -6,6 +6,7 @@
 #include <brigade/mutator.h>
 #include <brigade/pacing.h>
 #include <brigade/plan.h>
+#include <brigade/profile.h>
 #include <brigade/refs.h>
 #include <brigade/roots.h>
 #include <brigade/tracing.h>
