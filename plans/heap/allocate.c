@@ -49,11 +49,13 @@ bool brg_request_serve(struct brg_request *request, bool urgent) {
   /* Late in the budget, collecting is cheaper than trading pages with the system. */
   enum brg_effort effort =
       urgent || headroom > heap->pacer.budget / 2 ? BRG_EFFORT_FULL : BRG_EFFORT_CHEAP;
+  request->found_no_page = false;
   if (urgent || request->bytes <= headroom) {
     if (request->bytes <= BRG_MAX_SMALL_BYTES)
       serve_small(request, headroom, effort);
     else
       serve_large(request, effort);
+    request->found_no_page = !request->object;
   }
   brg_unlock(&heap->space.lock);
   return request->object != NULL;

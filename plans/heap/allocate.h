@@ -7,6 +7,7 @@ struct brg_request {
   struct brg_member *member;
   enum brg_kind kind;
   size_t bytes;
+  bool found_no_page; /* though the pacer would have allowed it */
   /* Once it has been served: the object, and how much of it is yet to be zeroed. */
   brg_ref object;
   size_t stale_bytes;

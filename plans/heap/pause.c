@@ -87,6 +87,7 @@ static void do_work(struct pause *pause) {
     return;
   }
   brg_lock(&heap->space.lock);
+  if (pause->request && pause->request->found_no_page) brg_pacer_ran_out(&heap->pacer);
   bool full = pause->forced || brg_pacer_wants_full(&heap->pacer);
   brg_unlock(&heap->space.lock);
   collect_until_served(

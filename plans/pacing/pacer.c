@@ -109,6 +109,17 @@ uint64_t brg_pacer_headroom(const struct brg_pacer *pacer, bool suspended) {
       soft, brg_saturating_sub(brg_saturating_add(pacer->budget, earned), brg_pacer_owed(pacer)));
 }
 
+static void set_nursery_back(struct brg_pacer *pacer) {
+  pacer->nursery_setback = (unsigned)brg_min(4 * pacer->nursery_setback + 3, MAX_NURSERY_SETBACK);
+  pacer->fulls_before_nursery = pacer->nursery_setback;
+}
+
+void brg_pacer_ran_out(struct brg_pacer *pacer) {
+  if (pacer->slice.on_heap >= pacer->budget / 2) return;
+  pacer->next_is_full = true;
+  if (pacer->cycle_nurseries == 1 && !pacer->fulls_before_nursery) set_nursery_back(pacer);
+}
+
 bool brg_pacer_wants_full(const struct brg_pacer *pacer) {
   uint64_t external_room = pacer->cycle_room + overhead_of(&pacer->config, pacer->external_lasting);
   /* After a large ramp-up most of the heap is young, so a full trace costs little more. */
@@ -159,9 +170,7 @@ static bool choose_full(struct brg_pacer *pacer, const struct brg_outcome *outco
 static void judge_first_nursery(struct brg_pacer *pacer, uint64_t cost) {
   bool loss = NURSERY_MARGIN * (double)cost * (double)pacer->cycle_room >
               (double)pacer->cycle_cost * (double)pacer->budget;
-  pacer->nursery_setback =
-      loss ? (unsigned)brg_min(4 * pacer->nursery_setback + 3, MAX_NURSERY_SETBACK) : 0;
-  pacer->fulls_before_nursery = pacer->nursery_setback;
+  if (loss) set_nursery_back(pacer);
 }
 
 static void begin_cycle(struct brg_pacer *pacer, const struct brg_outcome *outcome) {
@@ -174,6 +183,7 @@ static void begin_cycle(struct brg_pacer *pacer, const struct brg_outcome *outco
   pacer->cycle_room = pacer->target_bytes - seen_bytes;
   pacer->cycle_cost = outcome->live_cost + 1;
   pacer->cycle_bytes = 1;
+  if (pacer->cycle_nurseries > 0 && !pacer->fulls_before_nursery) pacer->nursery_setback = 0;
   pacer->cycle_nurseries = 0;
   pacer->external_lasting = pacer->external;
   uint64_t runway = outcome->floating_bytes

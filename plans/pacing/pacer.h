@@ -67,6 +67,10 @@ uint64_t brg_pacer_owed(const struct brg_pacer *pacer);
  * limit. */
 uint64_t brg_pacer_headroom(const struct brg_pacer *pacer, bool suspended);
 
+/* An allocation has found no free page. If that is well short of the budget, the rest is stranded
+ * in blocks of other sizes, which a nursery collection cannot help and may have caused. */
+void brg_pacer_ran_out(struct brg_pacer *pacer);
+
 /* `next_is_full`, unless what has happened since calls for a full collection. */
 bool brg_pacer_wants_full(const struct brg_pacer *pacer);
 

@@ -8,6 +8,11 @@
 
 #include "object.h"
 
+/* With 0, the library calls the scan through its pointer, as it does for other languages. */
+#ifndef BRIGADE_INLINE_SCAN
+#define BRIGADE_INLINE_SCAN 1
+#endif
+
 typedef struct mutator {
   struct brg_mutator *brigade;
   root_stack roots;
@@ -38,7 +43,7 @@ static void collector_start(size_t heap_bytes, unsigned workers) {
   static const struct brg_binding binding = {
       .allows = BRG_MOVING | BRG_BARRIER,
       .scan = brigade_scan,
-      .trace_loop = brigade_trace_loop,
+      .trace_loop = BRIGADE_INLINE_SCAN ? brigade_trace_loop : NULL,
       .thread_roots = brigade_thread_roots,
   };
   char options[128];

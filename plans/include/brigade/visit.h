@@ -30,8 +30,8 @@ BRG_INLINE brg_ref brg_visit_ref(struct brg_visitor *visitor, const void *slot, 
 
 /* Visits a plain slot. */
 BRG_INLINE void brg_visit(struct brg_visitor *visitor, brg_slot *slot) {
-  /* The load pairs with brg_store, for a trace that runs beside mutators. The store is relaxed: two
-   * workers that scan one object store the same address. */
+  /* The load pairs with brg_store, for a trace that runs beside mutators; and with the store below,
+   * when two workers scan one object. */
   brg_ref ref = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
   brg_ref now = brg_visit_ref(visitor, slot, ref);
   if (BRG_UNLIKELY(now != ref)) __atomic_store_n(slot, now, __ATOMIC_RELEASE);
