@@ -19,7 +19,7 @@ testPage("equal ratios are equal distances on logarithmic axes", file, async (pa
 
 testPage("the title and the data stay text", file, async (page) => {
   assert.equal(await page.title(), "</title>\ufffd");
-  assert.equal(await page.locator(".legend > span").first().textContent(), "<!--<script></script>");
+  assert.equal(await page.locator(".legend > span").first().textContent(), "</script><!--<script>");
 });
 
 testPage("a click on a box can zoom to it", file, async (page) => {
