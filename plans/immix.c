@@ -5,7 +5,7 @@
 const struct brg_plan brg_plan_immix = {
     .name = "immix",
     .layout = BRG_LINES,
-    .copy_reserve = 0.025,
+    .copy_reserve = 0.05,
     .evacuate = brg_evacuate_if_stranded,
 };
 

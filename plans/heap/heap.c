@@ -80,6 +80,11 @@ static enum brg_status reserve_memory(struct brg_heap *heap, struct brg_error *e
   }
   brg_pages_init(&heap->space.pages, &heap->space.arena, options->heap_max);
   heap->max_object_bytes = brg_pages_room_in(&heap->space.pages, options->heap_max);
+  /* Cells can always move into their class's holes. An object of several lines may fit none, so it
+   * needs empty blocks to be kept for it. */
+  if (heap->may_move && heap->space.arena.has_lines)
+    heap->space.pages.copy_reserve =
+        (size_t)((double)heap->max_object_bytes * options->plan->copy_reserve) / BRG_PAGE_BYTES;
   return BRG_OK;
 }
 

@@ -137,7 +137,8 @@ static struct brg_run take_cold(struct brg_pages *pages, size_t count, size_t al
 
 static struct brg_run take(struct brg_pages *pages, size_t count, size_t most, size_t alignment,
                            enum brg_effort effort) {
-  size_t kept_back = effort == BRG_EFFORT_RESERVE ? 0 : pages->reserve;
+  size_t kept_back = (effort < BRG_EFFORT_RESERVE ? pages->reserve : 0) +
+                     (effort < BRG_EFFORT_COPY && alignment > 1 ? pages->copy_reserve : 0);
   size_t room = brg_saturating_sub(pages->capacity, pages->used + kept_back);
   if (count > room) return (struct brg_run){0};
   if (pages->hints_stale) {

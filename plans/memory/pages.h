@@ -20,7 +20,8 @@ struct brg_run_hints {
 struct brg_pages {
   struct brg_arena *arena;
   size_t limit_bytes;
-  size_t reserve; /* pages that only a collection's own work may take */
+  size_t reserve;      /* pages that only a collection's own work may take */
+  size_t copy_reserve; /* pages that mutators may not take for blocks */
   size_t frontier, used, warm;
   size_t capacity; /* what .limit allows at this frontier */
   struct brg_run_hints warm_hints, free_hints;
@@ -29,8 +30,9 @@ struct brg_pages {
 
 enum brg_effort {
   BRG_EFFORT_CHEAP,   /* fail rather than give warm pages to the system to make room */
-  BRG_EFFORT_FULL,    /* fail only at the reserve */
-  BRG_EFFORT_RESERVE, /* take from the reserve too */
+  BRG_EFFORT_FULL,    /* fail only at the reserves */
+  BRG_EFFORT_COPY,    /* take from the copy reserve */
+  BRG_EFFORT_RESERVE, /* take from both */
 };
 
 struct brg_run {

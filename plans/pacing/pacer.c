@@ -156,7 +156,7 @@ static bool choose_full(struct brg_pacer *pacer, const struct brg_outcome *outco
   if (!pacer->config.has_nursery) return true;
   if (outcome->full) {
     if (pacer->fulls_before_nursery == 0) return !nursery_pays(pacer, outcome->promoted_bytes);
-    if (--pacer->fulls_before_nursery == 0) pacer->remembered_cost = 0; /* measure it afresh */
+    pacer->fulls_before_nursery--;
     return true;
   }
   bool could_shrink = pacer->target_bytes > least_target(&pacer->config, outcome->mutators);
@@ -184,6 +184,8 @@ static void begin_cycle(struct brg_pacer *pacer, const struct brg_outcome *outco
   pacer->cycle_cost = outcome->live_cost + 1;
   pacer->cycle_bytes = 1;
   if (pacer->cycle_nurseries > 0 && !pacer->fulls_before_nursery) pacer->nursery_setback = 0;
+  /* Survivors have to hang from something, so where no cards have been counted, assume some. */
+  if (pacer->cycle_nurseries == 0) pacer->remembered_cost = outcome->promoted_cost / 2;
   pacer->cycle_nurseries = 0;
   pacer->external_lasting = pacer->external;
   uint64_t runway = outcome->floating_bytes

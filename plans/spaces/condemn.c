@@ -28,36 +28,40 @@ void brg_condemn_all(struct brg_space *space, bool only_young) {
   }
 }
 
+/* `spare_bytes` are of empty blocks; it takes off what it counts on. */
 static void condemn_in_class(struct brg_space *space, enum brg_kind kind, size_t size_class,
-                             unsigned sixteenths) {
+                             unsigned sixteenths, size_t *spare_bytes) {
   /* Sort by fullness. Blocks that have been allocated in are of unknown fullness, and go last. */
   struct brg_block *levels[LEVELS + 1] = {0};
-  size_t free_bytes = 0;
+  size_t room = *spare_bytes;
   for (struct brg_block *block; (block = brg_partial_pop(space, kind, size_class));) {
-    size_t level =
-        block->cursor ? LEVELS : (size_t)block->live_cells * LEVELS / brg_block_cells(block);
+    size_t level = block->cursor ? LEVELS
+                                 : (size_t)block->live_granules * BRG_GRANULE * LEVELS /
+                                       (brg_block_cells(block) * block->cell_bytes);
     block->next = levels[level];
     levels[level] = block;
-    free_bytes += brg_block_free_bytes(block);
+    room += brg_block_free_bytes(block);
   }
-  /* Emptying a block takes its own free cells out of use, and as many more as it has objects. The
+  /* Emptying a block takes its own free space out of use, and as much more as its objects fill. The
    * rest go back so that the fullest are filled first. */
   for (size_t level = 0; level <= LEVELS; level++) {
     for (struct brg_block *block = levels[level], *next; block; block = next) {
       next = block->next;
-      size_t cost = brg_block_cells(block) * block->cell_bytes;
-      if (level < sixteenths && cost <= free_bytes) {
-        free_bytes -= cost;
+      size_t cost = brg_block_free_bytes(block) + (size_t)block->live_granules * BRG_GRANULE;
+      if (level < sixteenths && cost <= room) {
+        room -= cost;
         condemn(&space->arena, block);
       } else {
         brg_partial_push(space, block);
       }
     }
   }
+  *spare_bytes = brg_min(*spare_bytes, room);
 }
 
 void brg_condemn_sparse(struct brg_space *space, unsigned sixteenths) {
+  size_t spare_bytes = space->pages.copy_reserve * BRG_PAGE_BYTES;
   for (size_t kind = 0; kind < BRG_KINDS; kind++)
     for (size_t size_class = 0; size_class < BRG_SIZE_CLASSES; size_class++)
-      condemn_in_class(space, (enum brg_kind)kind, size_class, sixteenths);
+      condemn_in_class(space, (enum brg_kind)kind, size_class, sixteenths, &spare_bytes);
 }

@@ -41,7 +41,7 @@ static bool refill(struct brg_copy_context *context, enum brg_kind kind,
   if (context->exhausted[kind] & brg_bit(size.index)) return false;
   if (brg_allocator_next_run(&context->allocator, &space->arena, kind, size)) return true;
   brg_lock(&space->lock);
-  bool found = brg_allocator_next_block(&context->allocator, space, kind, size, 1, BRG_EFFORT_FULL);
+  bool found = brg_allocator_next_block(&context->allocator, space, kind, size, 1, BRG_EFFORT_COPY);
   brg_unlock(&space->lock);
   if (!found) context->exhausted[kind] |= brg_bit(size.index);
   return found;
