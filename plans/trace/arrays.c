@@ -3,7 +3,7 @@
 
 #include "plans/trace/marker.h"
 
-enum { BATCH_ELEMENTS = 256, SLICE_ELEMENTS = 4096 };
+enum { BATCH_ELEMENTS = 512, SLICE_ELEMENTS = 16384 };
 
 __attribute__((flatten)) static void visit_plain_slots(void *first, size_t count,
                                                        struct brg_visitor *visitor) {
@@ -56,24 +56,23 @@ static void visit_dirty(struct brg_marker *marker, const struct brg_element *ele
 }
 
 static void visit_slices(struct brg_worker *worker, struct brg_packet *packet,
-                         size_t slice_elements,
                          void (*visit)(struct brg_marker *, const struct brg_element *,
                                        struct brg_range)) {
   const struct brg_element *element = packet->words[2].constant;
   struct brg_marker marker;
   brg_marker_begin(&marker, worker);
   for (struct brg_range slice;
-       brg_marker_next(&marker, packet, slice_elements * element->bytes, &slice);)
+       brg_marker_next(&marker, packet, SLICE_ELEMENTS * element->bytes, &slice);)
     visit(&marker, element, slice);
   brg_marker_finish(&marker);
 }
 
 static void scan_array(struct brg_worker *worker, struct brg_packet *packet) {
-  visit_slices(worker, packet, SLICE_ELEMENTS, visit_all);
+  visit_slices(worker, packet, visit_all);
 }
 
 static void scan_remembered_array(struct brg_worker *worker, struct brg_packet *packet) {
-  visit_slices(worker, packet, (size_t)4 * SLICE_ELEMENTS, visit_dirty);
+  visit_slices(worker, packet, visit_dirty);
 }
 
 void brg_visit_array_slow(struct brg_visitor *visitor, void *first, size_t count,

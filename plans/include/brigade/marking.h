@@ -42,6 +42,7 @@ struct brg_tracer {
   struct brg_visitor visitor;
   struct brg_observer *observer; /* if set, it is told of each slot and nothing is marked */
   brg_ref *bottom;
+  intptr_t run_lines, run_step; /* how far, and which way, a far object's neighbours have led */
   size_t ring_out, ring_in, delayed_out, delayed_in;
   brg_ref ring[BRG_PREFETCH_DEPTH];
   uintptr_t delayed[BRG_DELAY_DEPTH];
@@ -131,6 +132,29 @@ BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, b
   }
   brg_mark_held(visitor, offset);
   return true;
+}
+
+/* Runs of neighbours are often too short for the CPU to notice. Most lead downwards, since an
+ * object tends to refer to older ones. */
+BRG_INLINE void brg_prefetch_around(brg_ref ref) {
+  __builtin_prefetch((char *)ref - 512);
+  __builtin_prefetch((char *)ref - 4096);
+  __builtin_prefetch((char *)ref + 1024);
+}
+
+/* Fetches a far object, and as much beside it as such objects have lately led to. */
+BRG_INLINE void brg_prefetch_run(const struct brg_tracer *tracer, brg_ref ref) {
+  __builtin_prefetch(ref);
+  __builtin_prefetch((char *)ref + BRG_GRANULE);
+  for (intptr_t line = 1; line <= tracer->run_lines; line++)
+    __builtin_prefetch((char *)ref + line * tracer->run_step);
+}
+
+/* `drift` sums the steps between neighbours, over a stretch with this many `jumps`. */
+BRG_INLINE void brg_learn_runs(struct brg_tracer *tracer, intptr_t drift, size_t jumps) {
+  tracer->run_step = drift < 0 ? -64 : 64;
+  intptr_t lines = drift / tracer->run_step / (intptr_t)(jumps + 1);
+  tracer->run_lines = lines < 16 ? lines : 16;
 }
 
 /* Ends the use of a copy that was taken of a visitor so that one of them could live in registers.

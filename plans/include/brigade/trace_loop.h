@@ -16,19 +16,17 @@ __attribute__((flatten)) static void BRG_TRACE_LOOP(struct brg_tracer *tracer) {
   visitor.tracer = tracer;
   brg_ref *const bottom = tracer->bottom;
   uintptr_t last = 0;
+  intptr_t drift = 0;
+  size_t ring_before = tracer->ring_in;
   for (int fuel = 2048; fuel > 0; fuel--) {
     brg_ref ref;
     if (BRG_LIKELY(visitor.top != bottom)) {
       ref = *--visitor.top;
       if (BRG_LIKELY(brg_are_near((uintptr_t)ref, last, 4096))) {
-        /* Runs of neighbours are often too short for the CPU to notice. Most lead downwards, since
-         * an object tends to refer to older ones. */
-        __builtin_prefetch((char *)ref - 256);
-        __builtin_prefetch((char *)ref - 1024);
-        __builtin_prefetch((char *)ref + 512);
+        drift += (intptr_t)((uintptr_t)ref - last);
+        brg_prefetch_around(ref);
       } else {
-        __builtin_prefetch(ref);
-        __builtin_prefetch((char *)ref + BRG_GRANULE);
+        brg_prefetch_run(tracer, ref);
         brg_ref *place = &tracer->ring[tracer->ring_in++ % BRG_PREFETCH_DEPTH];
         brg_ref oldest = *place;
         *place = ref;
@@ -48,6 +46,7 @@ __attribute__((flatten)) static void BRG_TRACE_LOOP(struct brg_tracer *tracer) {
     BRG_SCAN(ref, &visitor);
   }
   brg_merge_visitor(&tracer->visitor, &visitor);
+  brg_learn_runs(tracer, drift, tracer->ring_in - ring_before);
 }
 
 #undef BRG_SCAN
