@@ -22,6 +22,11 @@ uint64_t brg_bucket_claims(struct brg_bucket *bucket) {
   return brg_load_acquire(&bucket->state) / CLAIM;
 }
 
+const char *brg_bucket_condition(struct brg_bucket *bucket) {
+  uint64_t state = brg_load_acquire(&bucket->state);
+  return state & OPEN ? "open" : state & DRAINED ? "drained" : "shut";
+}
+
 void brg_bucket_add_claims(struct brg_bucket *bucket, uint64_t claims) {
   if (!(brg_add_acq_rel(&bucket->state, claims * CLAIM) & REFILLED))
     brg_or_acq_rel(&bucket->state, REFILLED);

@@ -35,3 +35,6 @@ void brg_bucket_add_claims(struct brg_bucket *bucket, uint64_t claims);
 void brg_bucket_drop_claims(struct brg_worker *worker, struct brg_bucket *bucket, uint64_t claims);
 
 uint64_t brg_bucket_claims(struct brg_bucket *bucket);
+
+/* "shut", "open" or "drained", for reports. */
+const char *brg_bucket_condition(struct brg_bucket *bucket);

@@ -37,6 +37,7 @@ static bool call_to_work(struct brg_schedule *schedule, struct brg_waiter *waite
   struct brg_parking *parking = &schedule->parking;
   uint32_t stage = (uint32_t)(brg_add_relaxed(&parking->calls, 1) >> 32);
   brg_store_relaxed(&waiter->called_in, stage);
+  brg_store_relaxed(&waiter->called_from, brg_current_cpu());
   brg_store_relaxed(&waiter->called_ns, brg_max(brg_now_ns(), 1));
   bool woken = wake(schedule, waiter, "work");
   if (woken)
@@ -93,29 +94,28 @@ static struct brg_load count_threads(struct brg_schedule *schedule, size_t backl
   };
 }
 
-static void add_times(struct brg_schedule *schedule, struct brg_load *load) {
-  load->now_ns = brg_now_ns();
+static void add_times(struct brg_schedule *schedule, struct brg_load *load, uint64_t now_ns) {
+  load->now_ns = now_ns ? now_ns : brg_now_ns();
   load->elapsed_ns = brg_saturating_sub(load->now_ns, brg_load_relaxed(&schedule->began_ns));
   load->expected_ns = brg_load_relaxed(&schedule->expected_ns);
 }
 
 struct brg_load brg_parking_load(struct brg_schedule *schedule, size_t backlog) {
   struct brg_load load = count_threads(schedule, backlog);
-  add_times(schedule, &load);
+  add_times(schedule, &load, 0);
   return load;
 }
 
-uint64_t brg_parking_offer(struct brg_schedule *schedule, struct brg_policy_call *policy,
-                           size_t backlog) {
+void brg_parking_offer(struct brg_schedule *schedule, struct brg_policy_call *policy,
+                       size_t backlog, uint64_t now_ns) {
   const struct brg_policy *table = schedule->pool->choice.policy;
   struct brg_load load = count_threads(schedule, backlog);
-  if (load.sleeping == 0 || !table->wake_count) return 0;
-  add_times(schedule, &load);
+  if (load.sleeping == 0 || !table->wake_count) return;
+  add_times(schedule, &load, now_ns);
   /* The runner and guests first: they would have to be woken when the round ends anyway. */
   for (uint64_t count = brg_min(table->wake_count(policy, &load), load.sleeping); count > 0;
        count--)
     if (!call_runner(schedule) && !call_guest(schedule) && !call_helper(schedule, policy)) break;
-  return load.now_ns;
 }
 
 void brg_parking_work_left(struct brg_schedule *schedule) {
@@ -126,7 +126,7 @@ void brg_parking_work_left(struct brg_schedule *schedule) {
   for (size_t word = 0; word * 64 < pool->workers - 1; word++) brg_or_acq_rel(&pool->idle[word], 0);
   struct brg_policy_call policy =
       brg_pool_policy_call(pool, brg_load_relaxed(&schedule->parking.wakeups));
-  brg_parking_offer(schedule, &policy, brg_max(brg_inbox_size(&schedule->ready), 1));
+  brg_parking_offer(schedule, &policy, brg_max(brg_inbox_size(&schedule->ready), 1), 0);
 }
 
 void brg_parking_stage_ended(struct brg_schedule *schedule) {
@@ -144,7 +144,10 @@ void brg_parking_arrive(struct brg_schedule *schedule, struct brg_waiter *waiter
   if (table->arrived) {
     uint64_t now = brg_now_ns();
     struct brg_policy_call policy = brg_pool_policy_call(schedule->pool, now);
-    table->arrived(&policy, now, brg_saturating_sub(now, called_ns));
+    int cpu = brg_current_cpu();
+    table->arrived(
+        &policy, &(struct brg_arrival){now, brg_saturating_sub(now, called_ns),
+                                       cpu >= 0 && cpu == brg_load_relaxed(&waiter->called_from)});
   }
   forget_call(&schedule->parking, brg_load_relaxed(&waiter->called_in));
 }

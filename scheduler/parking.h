@@ -19,6 +19,7 @@ struct brg_waiter {
   struct brg_sleeper sleeper;
   _Atomic uint64_t called_ns; /* 0 unless it was woken to work */
   _Atomic uint32_t called_in; /* the number of the stage that called it */
+  _Atomic int called_from;    /* the CPU */
   struct brg_waiter *next;    /* among guests, under their lock */
 };
 
@@ -39,10 +40,10 @@ unsigned brg_parking_calls_pending(struct brg_parking *parking);
 
 struct brg_load brg_parking_load(struct brg_schedule *schedule, size_t backlog);
 
-/* Wakes as many threads as the policy wants for `backlog`. Returns the time if it asked the policy,
- * and 0 if there was nobody to wake. */
-uint64_t brg_parking_offer(struct brg_schedule *schedule, struct brg_policy_call *policy,
-                           size_t backlog);
+/* Wakes as many threads as the policy wants for `backlog`. A `now_ns` of 0 leaves it to read the
+ * clock, which it does only if somebody sleeps. */
+void brg_parking_offer(struct brg_schedule *schedule, struct brg_policy_call *policy,
+                       size_t backlog, uint64_t now_ns);
 
 /* For a thread that has queued work and will not stay to run it. */
 void brg_parking_work_left(struct brg_schedule *schedule);

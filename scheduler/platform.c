@@ -55,6 +55,8 @@ void brg_thread_join(struct brg_thread *thread) { pthread_join(thread->handle, N
 
 uint32_t brg_thread_id(void) { return (uint32_t)gettid(); }
 
+int brg_current_cpu(void) { return sched_getcpu(); }
+
 void *brg_map(size_t bytes) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
   void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);

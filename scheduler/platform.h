@@ -31,6 +31,8 @@ bool brg_thread_start(struct brg_thread *thread, const char *name, void *(*body)
 void brg_thread_join(struct brg_thread *thread);
 /* The kernel's id of the calling thread. */
 uint32_t brg_thread_id(void);
+/* Where it is running, for now; negative if that is unknown. */
+int brg_current_cpu(void);
 
 /* Zeroed pages, which cost memory once touched; NULL if refused. Safe in a pause. */
 void *brg_map(size_t bytes);

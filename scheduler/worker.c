@@ -11,16 +11,19 @@ enum {
   DEQUE_ROOM = BRG_DEQUE_CAPACITY - BRG_MAX_BUCKETS - BRG_MAX_CONTEXT_SETS,
   CLAIMS_AT_ONCE = 64,
   OFFER_GAP_NS = 2000,
-  MAX_OFFERS_SKIPPED = 31,
+  MAX_OFFERS_SKIPPED = 63,
 };
 
-/* `seated`, `searching`, `seats_used` and `peak_seated` are hints, and relaxed, except where noted.
- */
+/* `seated`, `searching`, `seats_used` and `peak_seated` are hints, and relaxed. */
 
 static void raise_to(_Atomic unsigned *maximum, unsigned value) {
   unsigned seen = brg_load_relaxed(maximum);
   while (seen < value && !brg_cas_acq_rel(maximum, &seen, value)) {
   }
+}
+
+static void reset_throttles(struct brg_worker *worker) {
+  worker->after_spawns = worker->before_packets = (struct brg_throttle){0};
 }
 
 struct brg_worker *brg_worker_sit(struct brg_schedule *schedule, struct brg_shift *shift) {
@@ -36,7 +39,7 @@ struct brg_worker *brg_worker_sit(struct brg_schedule *schedule, struct brg_shif
       raise_to(&schedule->seats_used, seat + 1);
     }
     worker->shift = shift;
-    worker->offers_to_skip = worker->offer_interval = 0;
+    reset_throttles(worker);
     raise_to(&schedule->peak_seated, brg_add_relaxed(&schedule->seated, 1) + 1);
     return worker;
   }
@@ -58,22 +61,23 @@ static size_t backlog(struct brg_worker *worker) {
   return brg_deque_size(&worker->deque) + brg_inbox_size(&worker->schedule->ready);
 }
 
-static void ask_policy(struct brg_worker *worker) {
+static void ask_policy(struct brg_worker *worker, struct brg_throttle *throttle) {
   size_t pieces = backlog(worker);
   if (pieces == 0) return;
-  uint64_t now = brg_parking_offer(worker->schedule, &worker->policy, pieces);
-  bool too_often = now == 0 || now - worker->last_offer_ns < OFFER_GAP_NS;
-  worker->offer_interval =
-      too_often ? (unsigned)brg_min(2 * worker->offer_interval + 1, MAX_OFFERS_SKIPPED) : 0;
-  worker->offers_to_skip = worker->offer_interval;
-  worker->last_offer_ns = now;
+  uint64_t now = brg_now_ns();
+  bool too_often = now - throttle->last_ns < OFFER_GAP_NS;
+  throttle->interval =
+      too_often ? (unsigned)brg_min(2 * throttle->interval + 1, MAX_OFFERS_SKIPPED) : 0;
+  throttle->to_skip = throttle->interval;
+  throttle->last_ns = now;
+  brg_parking_offer(worker->schedule, &worker->policy, pieces, now);
 }
 
-static inline void offer_backlog(struct brg_worker *worker) {
-  if (worker->offers_to_skip > 0)
-    worker->offers_to_skip--;
+static inline void offer_backlog(struct brg_worker *worker, struct brg_throttle *throttle) {
+  if (throttle->to_skip > 0)
+    throttle->to_skip--;
   else
-    ask_policy(worker);
+    ask_policy(worker, throttle);
 }
 
 static bool overflow(struct brg_schedule *schedule, const struct brg_entry *entry) {
@@ -95,7 +99,7 @@ bool brg_spawn(struct brg_worker *worker, const struct brg_packet *packet) {
   else if (!overflow(worker->schedule, &entry))
     return false;
   worker->spare_claims--;
-  offer_backlog(worker);
+  offer_backlog(worker, &worker->after_spawns);
   return true;
 }
 
@@ -106,7 +110,7 @@ static void settle(struct brg_worker *worker) {
   uint64_t claims = worker->spare_claims;
   worker->bucket = NULL;
   worker->spare_claims = 0;
-  worker->offers_to_skip = worker->offer_interval = 0;
+  reset_throttles(worker);
   brg_contexts_return(worker);
   brg_bucket_drop_claims(worker, bucket, claims);
 }
@@ -116,7 +120,7 @@ static inline void run(struct brg_worker *worker, struct brg_entry *entry) {
     settle(worker);
     worker->bucket = entry->bucket;
   }
-  offer_backlog(worker);
+  offer_backlog(worker, &worker->before_packets);
   const struct brg_packet_kind *kind = entry->packet.kind;
   BRG_PROBE(packet_begin, worker->schedule->source, kind->name, entry->bucket->name);
   kind->run(worker, &entry->packet);
@@ -263,7 +267,7 @@ enum brg_advice brg_worker_advice(struct brg_worker *worker, bool can_share) {
   size_t queued = backlog(worker);
   bool idle_worker = brg_load_relaxed(&schedule->searching) > 0;
   if (can_share && queued == 0 && idle_worker) return BRG_SHARE;
-  if (can_share || queued > 0) brg_parking_offer(schedule, &worker->policy, queued + can_share);
+  if (can_share || queued > 0) brg_parking_offer(schedule, &worker->policy, queued + can_share, 0);
   bool coming = can_share && queued == 0 && brg_parking_calls_pending(&schedule->parking) > 0;
   return coming ? BRG_HELP_COMING : BRG_CARRY_ON;
 }

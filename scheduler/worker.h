@@ -22,6 +22,12 @@ struct brg_shift {
   bool was_called;
 };
 
+/* While chances to wake somebody come faster than is worth asking the policy, some are skipped. */
+struct brg_throttle {
+  unsigned to_skip, interval;
+  uint64_t last_ns;
+};
+
 /* Zeroes are a free seat. All but `taken`, `stats` and the deque are for the seated thread alone.
  */
 struct brg_worker {
@@ -40,10 +46,8 @@ struct brg_worker {
   uint64_t leased_sets; /* a bit for each context set */
   unsigned leases[BRG_MAX_CONTEXT_SETS];
 
-  /* While chances to wake somebody come faster than is worth asking the policy, some are skipped.
-   */
-  unsigned offers_to_skip, offer_interval;
-  uint64_t last_offer_ns;
+  /* Apart, so that a quick burst of spawns does not silence the long packets that follow. */
+  struct brg_throttle after_spawns, before_packets;
 
   struct {
     _Atomic uint64_t packets, steals, contexts_prepared, contexts_leased, contexts_released;

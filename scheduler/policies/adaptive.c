@@ -1,45 +1,69 @@
-/* The default policy. It wakes one helper for each piece of work, when enough work remains to repay
- * a wake-up at the latency that helpers have lately shown, and never more workers than CPUs. */
+/* The default policy. It leaves short runs to one worker. In longer ones it wakes one helper for
+ * each piece of work, while that helper's share of what remains would repay its wake-up, and never
+ * more workers than CPUs.
+ *
+ * A helper that arrives late, or on its caller's CPU, shows that the machine is busy. For a while
+ * after that, only work that is long beside a time slice gets help. The while grows with each such
+ * arrival and shrinks with each prompt one, so a stray delay is soon forgotten. */
 #include <brigade/policy.h>
 
 #include "scheduler/atomics.h"
 #include "scheduler/support.h"
 
-enum { MIN_WORK_US, LATENCY_FACTOR, SPIN_US };
+enum { MIN_RUN_US, LATENCY_FACTOR, BUSY_SHARE_US, SPIN_US };
 
-/* While nobody is woken, the remembered latency halves this often, so that helpers get retried. */
-#define FORGIVE_NS UINT64_C(250000000)
+enum {
+  FIRST_LATENCY_NS = 20000, /* assumed until one has been seen */
+  LATE_NS = 250000,
+  SHORTEST_WARINESS_NS = 500000,
+  LONGEST_WARINESS_NS = 1000000000,
+};
 
 /* Relaxed throughout: estimates, where a lost update does no harm. */
 struct history {
-  _Atomic uint64_t latency_ns, last_arrival_ns;
+  _Atomic uint64_t latency_ns; /* of prompt arrivals */
+  _Atomic uint64_t wariness_ns, wary_until_ns;
 };
 
-static uint64_t recent_latency_ns(struct history *history, uint64_t now_ns) {
-  uint64_t halvings =
-      brg_saturating_sub(now_ns, brg_load_relaxed(&history->last_arrival_ns)) / FORGIVE_NS;
-  return brg_load_relaxed(&history->latency_ns) >> brg_min(halvings, 63);
+static uint64_t usual_latency_ns(struct history *history) {
+  uint64_t latency_ns = brg_load_relaxed(&history->latency_ns);
+  return latency_ns ? latency_ns : FIRST_LATENCY_NS;
 }
 
-static void arrived(struct brg_policy_call *call, uint64_t now_ns, uint64_t latency_ns) {
+static void arrived(struct brg_policy_call *call, const struct brg_arrival *arrival) {
   struct history *history = call->state;
-  brg_store_relaxed(&history->latency_ns,
-                    (3 * recent_latency_ns(history, now_ns) + latency_ns) / 4);
-  brg_store_relaxed(&history->last_arrival_ns, now_ns);
+  uint64_t wariness_ns = brg_load_relaxed(&history->wariness_ns);
+  if (arrival->latency_ns < LATE_NS && !arrival->on_callers_cpu) {
+    /* It is too high that does harm, since nobody is then woken to correct it. */
+    uint64_t usual_ns = usual_latency_ns(history);
+    brg_store_relaxed(&history->latency_ns,
+                      (7 * usual_ns + brg_min(arrival->latency_ns, 2 * usual_ns)) / 8);
+    brg_store_relaxed(&history->wariness_ns, wariness_ns / 2);
+    return;
+  }
+  wariness_ns = brg_min(brg_max(4 * wariness_ns, SHORTEST_WARINESS_NS), LONGEST_WARINESS_NS);
+  brg_store_relaxed(&history->wariness_ns, wariness_ns);
+  brg_store_relaxed(&history->wary_until_ns, arrival->now_ns + wariness_ns);
+}
+
+static bool is_wary(struct history *history, const struct brg_load *load) {
+  return load->now_ns < brg_load_relaxed(&history->wary_until_ns);
 }
 
 static unsigned wake_count(struct brg_policy_call *call, const struct brg_load *load) {
   unsigned engaged = load->awake + load->called;
-  if (engaged >= load->cpus || load->backlog <= load->searching + load->called) return 0;
+  /* The other busy workers are taken to have a backlog like the caller's. */
+  uint64_t busy = brg_max(brg_saturating_sub(load->awake, load->searching), 1);
+  if (engaged >= load->cpus || load->backlog <= load->searching + load->called / busy) return 0;
   if (engaged == 0) return 1;
-  /* A run that outlasts its forecast is taken to be half done. */
-  uint64_t done_ns = load->elapsed_ns * load->awake;
-  uint64_t remaining_ns = brg_max(brg_saturating_sub(load->expected_ns, done_ns),
-                                  brg_saturating_sub(done_ns, load->expected_ns));
-  double latency_ns = (double)recent_latency_ns(call->state, load->now_ns);
-  double share_ns = (double)remaining_ns / (engaged + 1);
-  return share_ns >= 1000 * call->parameters[MIN_WORK_US] &&
-         share_ns >= call->parameters[LATENCY_FACTOR] * latency_ns;
+  /* Workers joined one by one. A run that outlasts its forecast is taken to have a third to go. */
+  uint64_t done_ns = load->elapsed_ns * (load->awake + 1) / 2;
+  uint64_t remaining_ns = brg_max(brg_saturating_sub(load->expected_ns, done_ns), done_ns / 2);
+  if ((double)brg_max(load->expected_ns, done_ns) < 1000 * call->parameters[MIN_RUN_US]) return 0;
+  double least_share_ns = is_wary(call->state, load) ? 1000 * call->parameters[BUSY_SHARE_US]
+                                                     : call->parameters[LATENCY_FACTOR] *
+                                                           (double)usual_latency_ns(call->state);
+  return (double)remaining_ns / (engaged + 1) >= least_share_ns;
 }
 
 static uint64_t spin_ns(struct brg_policy_call *call, const struct brg_load *load) {
@@ -52,10 +76,14 @@ const struct brg_policy brg_policy_adaptive = {
     .summary = "Wakes one helper for each piece of work that is worth a wake-up",
     .parameters =
         {
-            [MIN_WORK_US] = {"min-work-us", "The least work to wake a helper for", 100, 0, 1e9},
+            [MIN_RUN_US] = {"min-run-us", "A run with less work than this wakes nobody", 200, 0,
+                            1e9},
             [LATENCY_FACTOR] = {"latency-factor",
-                                "That work must also be this many times the recent wake-up latency",
-                                2, 0, 1e6},
+                                "A helper's share must be this many times the wake-up latency", 1,
+                                0, 1e6},
+            [BUSY_SHARE_US] = {"busy-share-us",
+                               "Or this much, while helpers have been arriving badly", 4000, 0,
+                               1e9},
             [SPIN_US] = {"spin-us", "How long a worker searches before it parks", 100, 0, 1e6},
         },
     .state_bytes = sizeof(struct history),

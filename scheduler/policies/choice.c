@@ -105,7 +105,7 @@ static enum brg_status parse(char *text, struct brg_policy_choice *choice,
   char *slash = strrchr(text, '/'), *settings = slash ? slash : text;
   strsep(&settings, ":");
   const struct brg_policy *policy = find(brg_trim(text), error);
-  struct brg_policy_choice typed;
+  struct brg_policy_choice typed = {policy};
   if (!policy || brg_policy_choose(policy, NULL, &typed, error) != BRG_OK) return BRG_INVALID;
   while (settings)
     if (set_parameter(&typed, strsep(&settings, ":"), error) != BRG_OK) return BRG_INVALID;

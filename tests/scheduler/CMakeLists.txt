@@ -6,7 +6,7 @@ target_link_libraries(brigade_scheduler_fixture PUBLIC
 string(COMPARE NOTEQUAL "${BRIGADE_SANITIZE}" "" sanitized)
 target_compile_definitions(brigade_scheduler_fixture PUBLIC BRG_TEST_SANITIZED=${sanitized})
 
-foreach(suite buckets errors machine memory promises random threads)
+foreach(suite buckets errors machine memory policies promises random threads)
   brigade_add_suite(${suite} brigade_scheduler_fixture)
 endforeach()
 target_link_options(test_scheduler_promises PRIVATE

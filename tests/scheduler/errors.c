@@ -38,7 +38,7 @@ static void a_bad_pool_is_refused(void) {
   const double bad[][BRG_MAX_POLICY_PARAMETERS] = {{-1}, {NAN}, {INFINITY}};
   for (size_t i = 0; i < BRG_COUNT_OF(bad); i++)
     expect_error(!brg_pool_create(&(struct brg_pool_spec){.parameters = bad[i]}, &error),
-                 BRG_INVALID, "min-work-us");
+                 BRG_INVALID, "min-run-us");
 }
 
 static void a_pool_needs_no_spec(void) {

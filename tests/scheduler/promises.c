@@ -164,18 +164,16 @@ static void rounds_finish_with_one_of_sixteen_workers_frozen(void) {
 /* ---- No futile wake-ups ---- */
 
 static size_t wakeups_for(size_t packets, uint64_t expected_ns, unsigned cpus) {
-  /* A run that is delayed outlasts its forecast and earns help, so the bar is set past any delay.
-   */
-  double parameters[BRG_MAX_POLICY_PARAMETERS];
-  for (size_t i = 0; i < BRG_MAX_POLICY_PARAMETERS; i++)
-    parameters[i] = brg_policy_adaptive.parameters[i].initial;
-  parameters[0] = 100e6;
-  CU_ASSERT_STRING_EQUAL(brg_policy_adaptive.parameters[0].name, "min-work-us");
+  /* A run that is delayed outlasts its forecast and earns help, so the bars are set past any delay:
+   * a run of 50 s, and shares of 20 s. */
+  struct brg_policy_choice choice;
+  CU_ASSERT_EQUAL_FATAL(
+      brg_policy_parse("adaptive:min-run-us=50e6:latency-factor=1e6", &choice, NULL), BRG_OK);
 
   freezing = true;
   to_freeze = 15;
   struct fixture fixture = {
-      brg_pool_create(&(struct brg_pool_spec){16, cpus, .parameters = parameters}, NULL)};
+      brg_pool_create(&(struct brg_pool_spec){16, cpus, choice.policy, choice.parameters}, NULL)};
   brg_pool_start(fixture.pool);
   await_count(&frozen, 15);
   fixture.schedule = brg_schedule_create(fixture.pool, NULL, NULL);
@@ -192,9 +190,9 @@ static size_t wakeups_for(size_t packets, uint64_t expected_ns, unsigned cpus) {
 }
 
 static void the_default_policy_wakes_only_for_work_that_repays_it(void) {
-  const uint64_t bar_ns = UINT64_C(100000000000), plenty_ns = 1000 * bar_ns;
-  CU_ASSERT_EQUAL(wakeups_for(5000, bar_ns / 10, 16), 0);
-  CU_ASSERT_EQUAL(wakeups_for(5000, 7 * bar_ns / 2, 16), 2); /* three shares */
+  const uint64_t second_ns = 1000000000, plenty_ns = 100000 * second_ns;
+  CU_ASSERT_EQUAL(wakeups_for(5000, 45 * second_ns, 16), 0);
+  CU_ASSERT_EQUAL(wakeups_for(5000, 75 * second_ns, 16), 2); /* three shares */
   CU_ASSERT_EQUAL(wakeups_for(1, plenty_ns, 16), 0);         /* nothing to give away */
   CU_ASSERT_EQUAL(wakeups_for(2, plenty_ns, 16), 1);
   CU_ASSERT_EQUAL(wakeups_for(5000, plenty_ns, 4), 3); /* no more workers than CPUs */

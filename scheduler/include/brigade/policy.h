@@ -32,6 +32,13 @@ struct brg_load {
   unsigned sleeping;  /* threads that could be woken */
 };
 
+/* How a thread that was woken to work has fared. */
+struct brg_arrival {
+  uint64_t now_ns;
+  uint64_t latency_ns; /* since it was called */
+  bool on_callers_cpu; /* so it has probably displaced its caller, and adds nothing */
+};
+
 enum brg_order {
   BRG_NEWEST_FIRST, /* the worker's newest packet, then the shared queue */
   BRG_OLDEST_FIRST, /* the worker's oldest packet, then the shared queue */
@@ -64,8 +71,8 @@ struct brg_policy {
   size_t (*steal_count)(struct brg_policy_call *call, size_t available);
   /* How long a worker that has run dry searches before it parks. Default: not at all. */
   uint64_t (*spin_ns)(struct brg_policy_call *call, const struct brg_load *load);
-  /* Told by a woken thread, before it looks for work, how long after the call it arrived. */
-  void (*arrived)(struct brg_policy_call *call, uint64_t now_ns, uint64_t latency_ns);
+  /* Told by a woken thread, before it looks for work. */
+  void (*arrived)(struct brg_policy_call *call, const struct brg_arrival *arrival);
 };
 
 /* The default: wakes one helper for each piece of work that is worth a wake-up. */
