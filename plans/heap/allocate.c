@@ -93,7 +93,7 @@ static void serve(struct brg_request *request) {
   for (;;) {
     bool may_collect = brg_heap_may_collect(heap);
     /* A concurrent plan keeps to its budget by starting early and by slices, not by refusing. */
-    if (brg_request_serve(request, !may_collect || heap->cycle.schedule)) break;
+    if (brg_request_serve(request, !may_collect || brg_heap_runs_cycles(heap))) break;
     if (!may_collect) {
       brg_add_relaxed(&heap->starved, !starved);
       starved = true;
@@ -111,7 +111,7 @@ __attribute__((noinline)) static brg_ref allocate_shared(struct brg_member *memb
   if (member->ramps.depth > 0) brg_ramps_notice_jumps(&member->mutator);
   struct brg_request request = {.member = member, .kind = kind, .bytes = bytes};
   if (bytes <= heap->max_object_bytes) {
-    if (heap->cycle.schedule) brg_pause_if_due(member);
+    if (brg_heap_runs_cycles(heap)) brg_pause_if_due(member);
     serve(&request);
   }
   if (request.object && kind != BRG_LEAF) memset(request.object, 0, request.stale_bytes);

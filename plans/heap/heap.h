@@ -48,8 +48,14 @@ struct brg_heap {
   bool last_resort;
   bool pinned; /* the pinning roots were visited before blocks were condemned */
   uint64_t stranded_before;
+  bool tight; /* the last collection left less than min-free */
   unsigned tight_collections;
 };
+
+/* Whether collections are to be concurrent. A tight heap has no room to mark beside allocation. */
+static inline bool brg_heap_runs_cycles(const struct brg_heap *heap) {
+  return heap->cycle.schedule && !heap->tight;
+}
 
 static inline struct brg_heap *brg_heap_of(const struct brg_worker *worker) {
   return brg_worker_owner(worker);

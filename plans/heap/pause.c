@@ -31,30 +31,35 @@ static void start_helpers_if_useful(struct brg_heap *heap) {
   if (useful) brg_pool_start(heap->pool);
 }
 
+/* Only a full collection in a pause can tell that the heap really is that full. */
+static void note_tightness(struct brg_heap *heap, const struct brg_collection *collection) {
+  uint64_t free_bytes = brg_saturating_sub(heap->max_object_bytes, collection->live_bytes);
+  heap->tight = free_bytes < heap->max_object_bytes / 100 * heap->options.min_free;
+  if (!heap->tight)
+    heap->tight_collections = 0;
+  else
+    heap->tight_collections += collection->full && !collection->concurrent;
+}
+
 static const struct brg_collection *collect(struct pause *pause, struct brg_collection wanted) {
   struct brg_collection *collection = &pause->collections[pause->count++];
   *collection = wanted;
   brg_collection_run(pause->requester, collection);
+  note_tightness(pause->requester->heap, collection);
   return collection;
 }
 
 /* Whether full collections keep freeing so little that the program is better told than left to
  * crawl. */
-static bool is_thrashing(struct brg_heap *heap, const struct brg_collection *collection) {
-  uint64_t free_bytes = brg_saturating_sub(heap->max_object_bytes, collection->live_bytes);
-  if (free_bytes >= heap->max_object_bytes / 100 * heap->options.min_free)
-    heap->tight_collections = 0;
-  else
-    heap->tight_collections += collection->full;
-  return collection->full && heap->tight_collections >= MAX_TIGHT_COLLECTIONS;
+static bool is_thrashing(const struct brg_heap *heap) {
+  return heap->tight_collections >= MAX_TIGHT_COLLECTIONS;
 }
 
 static void collect_until_served(struct pause *pause, struct brg_collection next) {
   struct brg_heap *heap = pause->requester->heap;
   for (;;) {
     const struct brg_collection *last = collect(pause, next);
-    if (!pause->request || is_thrashing(heap, last) || brg_request_serve(pause->request, true))
-      return;
+    if (!pause->request || is_thrashing(heap) || brg_request_serve(pause->request, true)) return;
     if (last->last_resort || (last->full && !heap->may_move)) return;
     next = (struct brg_collection){.cause = "exhaustion", .full = true, .last_resort = last->full};
   }
@@ -75,20 +80,20 @@ static bool go_on_with_cycle(struct pause *pause) {
   brg_unlock(&heap->space.lock);
   /* What has died since the snapshot is still there. */
   if (pause->forced) return false;
-  return !fell_behind || (heap->tight_collections == 0 && brg_request_serve(pause->request, true));
+  return !fell_behind || (!heap->tight && brg_request_serve(pause->request, true));
 }
 
 static void do_work(struct pause *pause) {
   struct brg_heap *heap = pause->requester->heap;
   pause->forced |= heap->world.full_wanted;
   if (heap->cycle.marking && go_on_with_cycle(pause)) return;
-  if (heap->cycle.schedule && !pause->forced && !pause->request) {
+  if (brg_heap_runs_cycles(heap) && !pause->forced && !pause->request) {
     brg_cycle_begin(pause->requester);
     return;
   }
   brg_lock(&heap->space.lock);
   if (pause->request && pause->request->found_no_page) brg_pacer_ran_out(&heap->pacer);
-  bool full = pause->forced || brg_pacer_wants_full(&heap->pacer);
+  bool full = pause->forced || heap->tight || brg_pacer_wants_full(&heap->pacer);
   brg_unlock(&heap->space.lock);
   collect_until_served(
       pause,
@@ -182,7 +187,7 @@ void brg_pause_if_due(struct brg_member *member) {
   } else {
     brg_lock(&heap->space.lock);
     due = brg_pacer_headroom(&heap->pacer, member->ramps.depth > 0) <=
-          (heap->cycle.schedule ? heap->pacer.runway : 0);
+          (brg_heap_runs_cycles(heap) ? heap->pacer.runway : 0);
     brg_unlock(&heap->space.lock);
   }
   if (due) brg_pause_as_planned(member);
