@@ -127,11 +127,10 @@ bool brg_cycle_pay(struct brg_member *member) {
   struct brg_heap *heap = member->heap;
   struct brg_cycle *cycle = &heap->cycle;
   brg_shade_flush(&heap->trace, &member->log);
-  if (member->ramps.depth > 0) return false;
   if (brg_schedule_stage_ended(cycle->schedule)) return true;
   brg_lock(&heap->space.lock);
   bool lags =
-      brg_pacer_marking_lags(&heap->pacer, cycle->owed_before,
+      brg_pacer_marking_lags(&heap->pacer, member->ramps.depth > 0, cycle->owed_before,
                              brg_load_relaxed(&heap->trace.progress), cycle->expected_progress);
   brg_unlock(&heap->space.lock);
   if (lags) run_slice(heap);

@@ -99,14 +99,18 @@ static uint64_t presumed_live(const struct brg_pacer *pacer) {
   return brg_saturating_sub(pacer->slice.suspended, pacer->slice.resumed);
 }
 
+static uint64_t soft_headroom(const struct brg_pacer *pacer) {
+  return brg_saturating_sub(soft_room(&pacer->config, pacer->live_bytes), pacer->slice.on_heap);
+}
+
 uint64_t brg_pacer_headroom(const struct brg_pacer *pacer, bool suspended) {
-  uint64_t soft =
-      brg_saturating_sub(soft_room(&pacer->config, pacer->live_bytes), pacer->slice.on_heap);
-  if (suspended) return soft;
   uint64_t earned = overhead_of(&pacer->config,
                                 brg_saturating_add(presumed_live(pacer), pacer->external_lasting));
-  return brg_min(
-      soft, brg_saturating_sub(brg_saturating_add(pacer->budget, earned), brg_pacer_owed(pacer)));
+  uint64_t left =
+      brg_saturating_sub(brg_saturating_add(pacer->budget, earned), brg_pacer_owed(pacer));
+  /* Or a program that allocates only in ramp-ups would never pay for its ramp-downs. */
+  bool exempt = suspended && (!pacer->slice.resumed || left > pacer->runway);
+  return brg_min(soft_headroom(pacer), exempt ? UINT64_MAX : left);
 }
 
 static void set_nursery_back(struct brg_pacer *pacer) {
@@ -135,8 +139,10 @@ uint64_t brg_pacer_expected_cost(const struct brg_pacer *pacer, bool full) {
   return full ? pacer->live_cost + young : young + pacer->remembered_cost;
 }
 
-bool brg_pacer_marking_lags(const struct brg_pacer *pacer, uint64_t owed_before, uint64_t done,
-                            uint64_t expected) {
+bool brg_pacer_marking_lags(const struct brg_pacer *pacer, bool suspended, uint64_t owed_before,
+                            uint64_t done, uint64_t expected) {
+  if (soft_headroom(pacer) == 0) return true;
+  if (suspended && !pacer->slice.resumed) return false;
   /* Helpers get a head start; and marking that outlasts its forecast still has a little to go. */
   double share = done < expected - expected / 8 ? (double)done / (double)expected : 0.875;
   return brg_saturating_sub(brg_pacer_owed(pacer), owed_before) >=
@@ -174,7 +180,8 @@ static void judge_first_nursery(struct brg_pacer *pacer, uint64_t cost) {
 }
 
 static void begin_cycle(struct brg_pacer *pacer, const struct brg_outcome *outcome) {
-  uint64_t seen_bytes = brg_saturating_sub(outcome->live_bytes, outcome->floating_bytes);
+  uint64_t floating_bytes = brg_saturating_sub(outcome->floating_bytes, presumed_live(pacer));
+  uint64_t seen_bytes = brg_saturating_sub(outcome->live_bytes, floating_bytes);
   pacer->target_bytes = target_for(&pacer->config, seen_bytes, outcome->mutators);
   /* Falling in steps rides out a live size that swings. */
   uint64_t needed = scale(pacer->target_bytes, 1.125 / (1 - pacer->config.copy_reserve));
@@ -188,9 +195,8 @@ static void begin_cycle(struct brg_pacer *pacer, const struct brg_outcome *outco
   if (pacer->cycle_nurseries == 0) pacer->remembered_cost = outcome->promoted_cost / 2;
   pacer->cycle_nurseries = 0;
   pacer->external_lasting = pacer->external;
-  uint64_t runway = outcome->floating_bytes
-                        ? brg_max(2 * outcome->floating_bytes, pacer->cycle_room / 8)
-                        : UINT64_MAX;
+  uint64_t runway =
+      floating_bytes ? brg_max(2 * floating_bytes, pacer->cycle_room / 8) : UINT64_MAX;
   pacer->runway = brg_min(runway, pacer->cycle_room / 3);
 }
 

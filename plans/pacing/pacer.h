@@ -64,7 +64,7 @@ uint64_t brg_pacer_owed(const struct brg_pacer *pacer);
 
 /* What may still be allocated before a collection is due. Suspended bytes that have not been
  * resumed are presumed live, and so earn their overhead. `suspended` allocation meets only the soft
- * limit. */
+ * limit, and a collection that resumed work has brought near. */
 uint64_t brg_pacer_headroom(const struct brg_pacer *pacer, bool suspended);
 
 /* An allocation has found no free page. If that is well short of the budget, the rest is stranded
@@ -77,8 +77,9 @@ bool brg_pacer_wants_full(const struct brg_pacer *pacer);
 uint64_t brg_pacer_expected_cost(const struct brg_pacer *pacer, bool full);
 
 /* Whether concurrent marking that began when `owed_before` was owed has fallen behind allocation.
- * `done` and `expected` are its progress, and that of the whole, in any one unit. */
-bool brg_pacer_marking_lags(const struct brg_pacer *pacer, uint64_t owed_before, uint64_t done,
-                            uint64_t expected);
+ * `done` and `expected` are its progress, and that of the whole, in any one unit. A
+ * `suspended` mutator answers only for resumed work and the soft limit. */
+bool brg_pacer_marking_lags(const struct brg_pacer *pacer, bool suspended, uint64_t owed_before,
+                            uint64_t done, uint64_t expected);
 
 void brg_pacer_collected(struct brg_pacer *pacer, const struct brg_outcome *outcome);

@@ -5,6 +5,10 @@
 #include "plans/heap/heap.h"
 #include "plans/heap/pause.h"
 
+/* A phase's body runs this far down the stack, so that code which a longjmp has led out of it is
+ * still seen to be outside when it has made a few calls. */
+enum { STACK_GAP_BYTES = 2048 };
+
 /* So that what was allocated up to now counts towards the phase that it was allocated in. */
 static void settle_allocation(struct brg_member *member) {
   brg_allocator_count(&member->allocator);
@@ -40,6 +44,7 @@ static struct brg_work end_innermost(struct brg_member *member) {
 }
 
 struct brg_ramp brg_ramp_up_begin(struct brg_mutator *mutator) {
+  brg_ramps_notice_jumps(mutator);
   return begin(brg_member_of(mutator), 0);
 }
 
@@ -68,14 +73,25 @@ static void abandon(const struct guard *guard) {
   if (guard->mutator) brg_ramp_unwind(guard->mutator, guard->outside);
 }
 
-struct brg_work brg_ramp_up(struct brg_mutator *mutator,
-                            void (*body)(struct brg_mutator *mutator, void *data), void *data) {
+__attribute__((noinline)) static struct brg_work run_phase(struct brg_mutator *mutator,
+                                                           void (*body)(struct brg_mutator *mutator,
+                                                                        void *data),
+                                                           void *data) {
   /* This file is built with -fexceptions, so the cleanup also runs when an exception passes. */
   __attribute__((cleanup(abandon))) struct guard guard = {mutator, brg_ramp_current(mutator)};
   struct brg_ramp ramp = begin(brg_member_of(mutator), (uintptr_t)__builtin_frame_address(0));
   body(mutator, data);
   guard.mutator = NULL;
   return brg_ramp_up_end(mutator, ramp);
+}
+
+struct brg_work brg_ramp_up(struct brg_mutator *mutator,
+                            void (*body)(struct brg_mutator *mutator, void *data), void *data) {
+  brg_ramps_notice_jumps(mutator);
+  void *gap = __builtin_alloca(STACK_GAP_BYTES);
+  struct brg_work work = run_phase(mutator, body, data);
+  __asm__ volatile("" : : "r"(gap)); /* keeps the gap until now */
+  return work;
 }
 
 /* A coroutine's stack can look the same, which only resumes the work early. */
@@ -100,6 +116,7 @@ void brg_external_allocated(struct brg_mutator *mutator, const void *address, si
   struct brg_member *member = brg_member_of(mutator);
   struct brg_heap *heap = member->heap;
   brg_poll(mutator);
+  brg_ramps_notice_jumps(mutator);
   brg_lock(&heap->space.lock);
   brg_pacer_allocate_external(&heap->pacer, bytes,
                               brg_ramps_suspend(&member->ramps, &heap->stats, bytes));

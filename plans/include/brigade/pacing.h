@@ -20,7 +20,8 @@ BRG_API struct brg_ramp brg_ramp_up_begin(struct brg_mutator *mutator);
  * open have been abandoned, and their work resumes. */
 BRG_API struct brg_work brg_ramp_up_end(struct brg_mutator *mutator, struct brg_ramp ramp);
 
-/* Runs `body` as a phase. If it leaves by an exception or longjmp, the phase is abandoned. */
+/* Runs `body` as a phase. If it leaves by an exception, the phase is abandoned. After a longjmp it
+ * is too, once the thread allocates from about as high on its stack, or calls brg_ramp_unwind. */
 BRG_API struct brg_work brg_ramp_up(struct brg_mutator *mutator,
                                     void (*body)(struct brg_mutator *mutator, void *data),
                                     void *data);
