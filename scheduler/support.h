@@ -38,6 +38,13 @@ static inline uint64_t brg_round_up(uint64_t value, uint64_t unit) {
 }
 static inline uint64_t brg_round_down(uint64_t value, uint64_t unit) { return value / unit * unit; }
 
+/* Scrambles the bits. One to one, and 0 only for 0. */
+static inline uint64_t brg_mix(uint64_t value) {
+  value *= UINT64_C(0x9e3779b97f4a7c15);
+  value = (value ^ value >> 32) * UINT64_C(0xd6e8feb86659fd93);
+  return value ^ value >> 32;
+}
+
 /* As calloc, but in whole cache lines. Not for pauses. */
 void *brg_allocate_lines(size_t count, size_t bytes, struct brg_error *error);
 

@@ -4,6 +4,7 @@
 
 #include "plans/heap/mutator.h"
 #include "plans/heap/pause.h"
+#include "plans/profile/sampler.h"
 #include "plans/spaces/large.h"
 
 enum { MAX_BATCH_BLOCKS = 8 };
@@ -115,20 +116,31 @@ __attribute__((noinline)) static brg_ref allocate_shared(struct brg_member *memb
     serve(&request);
   }
   if (request.object && kind != BRG_LEAF) memset(request.object, 0, request.stale_bytes);
+  if (!request.object && heap->profile) brg_profile_exhausted(heap);
   if (!request.object && heap->binding.out_of_memory)
     heap->binding.out_of_memory(&member->mutator, bytes);
   return request.object;
 }
 
-brg_ref brg_alloc_slow(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
-  struct brg_member *member = brg_member_of(mutator);
-  brg_poll(mutator);
+BRG_INLINE brg_ref allocate(struct brg_member *member, enum brg_kind kind, size_t bytes) {
+  brg_poll(&member->mutator);
   uint64_t collect_every = member->heap->options.collect_every;
   if (BRG_UNLIKELY(collect_every) && ++member->allocations % collect_every == 0)
     brg_pause_as_planned(member);
   bytes = brg_max(bytes, 1);
   brg_ref object = bytes <= BRG_MAX_SMALL_BYTES ? take_own_cell(member, kind, bytes) : NULL;
   return object ? object : allocate_shared(member, kind, bytes);
+}
+
+brg_ref brg_allocate(struct brg_member *member, enum brg_kind kind, size_t bytes) {
+  return allocate(member, kind, bytes);
+}
+
+brg_ref brg_alloc_slow(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
+  struct brg_member *member = brg_member_of(mutator);
+  if (BRG_UNLIKELY(member->sampler))
+    return brg_sampler_allocate(member, kind, bytes, __builtin_return_address(0));
+  return allocate(member, kind, bytes);
 }
 
 /* A cell is aligned as far as its size is, up to a line in that layout; a large object to a page.

@@ -16,3 +16,6 @@ struct brg_request {
 /* Serves the request from the space, without a collection. Unless it is `urgent`, it also fails
  * when the pacer says that a collection is due. */
 bool brg_request_serve(struct brg_request *request, bool urgent);
+
+/* brg_alloc_slow, without the profiler. */
+brg_ref brg_allocate(struct brg_member *member, enum brg_kind kind, size_t bytes);

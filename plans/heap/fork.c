@@ -1,6 +1,7 @@
 #include "plans/heap/fork.h"
 
 #include "plans/heap/mutator.h"
+#include "plans/profile/profile.h"
 #include "scheduler/fork.h"
 
 static CDS_LIST_HEAD(heaps);
@@ -28,6 +29,7 @@ static void before_fork(void) {
     brg_world_stop_surely(&heap->world, own_running_member(heap));
     if (heap->cycle.marking) brg_cycle_settle(heap);
   }
+  brg_profiles_before_fork();
   cds_list_for_each_entry (heap, &heaps, link) {
     brg_lock(&heap->world.lock);
     brg_lock(&heap->space.lock);
@@ -57,6 +59,7 @@ static void forget_other_threads(struct brg_heap *heap) {
 }
 
 static void after_fork(bool in_child) {
+  brg_profiles_after_fork(in_child);
   struct brg_heap *heap;
   cds_list_for_each_entry (heap, &heaps, link) {
     brg_unlock(&heap->space.lock);

@@ -10,6 +10,7 @@
 #include "plans/heap/fork.h"
 #include "plans/heap/mutator.h"
 #include "plans/plans.h"
+#include "plans/profile/profile.h"
 #include "plans/trace/marker.h"
 #include "scheduler/machine.h"
 #include "scheduler/pool.h"
@@ -130,7 +131,7 @@ static enum brg_status build(struct brg_heap *heap, const struct brg_heap_spec *
   brg_root_ranges_init(&heap->ranges);
   if (adopt_binding(heap, spec, error) || brg_options_read(&heap->options, spec, error) ||
       choose_plan(heap, spec->plan, error) || reserve_memory(heap, error) ||
-      start_scheduler(heap, spec->pool, error))
+      start_scheduler(heap, spec->pool, error) || brg_profile_start(heap, error))
     return error->status;
   start_pacer(heap);
   if (heap->options.trace) brg_tracing_enable();
@@ -165,6 +166,7 @@ void brg_heap_destroy(struct brg_heap *heap) {
   brg_unlock(&heap->world.lock);
   brg_schedule_destroy(heap->cycle.schedule);
   brg_schedule_destroy(heap->schedule);
+  brg_profile_finish(heap->profile);
   if (heap->owns_pool) brg_pool_destroy(heap->pool);
   brg_arena_unmap(&heap->space.arena);
   brg_handles_destroy(&heap->handles);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+#include "plans/profile/sampler.h"
 #include "plans/trace/shade.h"
 
 static _Thread_local struct brg_member *own_members;
@@ -48,7 +49,8 @@ struct brg_mutator *brg_attach(struct brg_heap *heap, void *thread, struct brg_e
   struct brg_member *member = brg_allocate_lines(1, sizeof *member, error);
   if (!member) return NULL;
   if (heap->binding.allows & BRG_CONSERVATIVE_STACKS) member->stack = &member->own_stack;
-  if (!watch_for_exit() || (member->stack && !brg_stack_find_own(member->stack))) {
+  if (!watch_for_exit() || (member->stack && !brg_stack_find_own(member->stack)) ||
+      (heap->profile && !(member->sampler = brg_sampler_create(heap->profile)))) {
     brg_fail(error, BRG_NO_MEMORY, "the system refuses what it takes to attach a thread");
     free(member);
     return NULL;
@@ -69,6 +71,7 @@ void brg_member_wind_up(struct brg_member *member) {
   struct brg_heap *heap = member->heap;
   brg_ramp_unwind(&member->mutator, (struct brg_ramp){0});
   brg_shade_flush(&heap->trace, &member->log);
+  if (member->sampler) brg_sampler_leave(member);
   if (member->disable_depth > 0) brg_sub_relaxed(&heap->disablers, 1);
   brg_lock(&heap->space.lock);
   brg_heap_retire(heap, member);
@@ -77,6 +80,7 @@ void brg_member_wind_up(struct brg_member *member) {
 
 void brg_member_free(struct brg_member *member) {
   free(member->ramps.phases);
+  free(member->sampler);
   free(member);
 }
 

@@ -160,6 +160,22 @@ static void print_policy(const void *field, struct brg_option_value *value) {
   brg_policy_describe(field, value->text, sizeof value->text);
 }
 
+static bool parse_profile(const struct brg_option *option, const char *text, void *field,
+                          struct brg_error *why) {
+  struct brg_option_value *path = field;
+  bool on;
+  if (parse_switch(option, text, &on, why)) text = on ? "brigade-profile.json" : "";
+  if ((size_t)snprintf(path->text, sizeof path->text, "%s", text) < sizeof path->text) return true;
+  brg_fail(why, BRG_INVALID, "the path is longer than %zu bytes", sizeof path->text - 1);
+  return false;
+}
+
+static void print_profile(const void *field, struct brg_option_value *value) {
+  const struct brg_option_value *path = field;
+  *value = path->text[0] ? *path : (struct brg_option_value){"off"};
+}
+
+const struct brg_option_type brg_profile_option = {parse_profile, print_profile};
 const struct brg_option_type brg_policy_option = {parse_policy, print_policy};
 const struct brg_option_type brg_size_option = {parse_size, print_size};
 const struct brg_option_type brg_time_option = {parse_time, print_time};

@@ -24,6 +24,7 @@ struct brg_option {
  */
 extern const struct brg_option_type brg_size_option, brg_time_option, brg_count_option,
     brg_percent_option;
-extern const struct brg_option_type brg_switch_option; /* bool */
-extern const struct brg_option_type brg_policy_option; /* struct brg_policy_choice */
-extern const struct brg_option_type brg_plan_option;   /* a pointer, NULL for `auto` */
+extern const struct brg_option_type brg_switch_option;  /* bool */
+extern const struct brg_option_type brg_policy_option;  /* struct brg_policy_choice */
+extern const struct brg_option_type brg_profile_option; /* struct brg_option_value */
+extern const struct brg_option_type brg_plan_option;    /* a pointer, NULL for `auto` */

@@ -92,6 +92,19 @@ static const struct brg_option table[] = {
     {{"trace", "on or off", "off", "Let LTTng sessions record this process"},
      &brg_switch_option,
      FIELD(trace)},
+    {{"profile", "off, or a file, in whose name %p is the process id", "off",
+      "Report which call stacks hold the memory: at exit, on request and on out-of-memory"},
+     &brg_profile_option,
+     FIELD(profile)},
+    {{"profile-interval", "a size from 1K to 1G", "512K",
+      "The profiler takes one sample for about this many bytes allocated"},
+     &brg_size_option,
+     FIELD(profile_interval),
+     1 << 10,
+     1 << 30},
+    {{"profile-exact", "on or off", "off", "The profiler records every allocation, slowly"},
+     &brg_switch_option,
+     FIELD(profile_exact)},
 };
 
 const struct brg_option_info *brg_option_at(size_t index) {

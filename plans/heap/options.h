@@ -13,6 +13,9 @@ struct brg_options {
   uint64_t collect_every;
   uint64_t workers;
   struct brg_policy_choice policy;
+  struct brg_option_value profile; /* a path, or empty */
+  uint64_t profile_interval;
+  bool profile_exact;
   bool verify, move_everything, log, trace;
 };
 

@@ -25,8 +25,9 @@ struct brg_member {
   void *thread;
   struct brg_member *next_of_thread; /* at other heaps */
   unsigned blocking_depth, disable_depth;
-  uint64_t allocations;  /* counted only for collect-every */
-  struct brg_chunk *log; /* of what its barrier has marked */
+  uint64_t allocations;        /* counted only for collect-every */
+  struct brg_chunk *log;       /* of what its barrier has marked */
+  struct brg_sampler *sampler; /* NULL unless the heap is profiled */
   struct brg_ramps ramps;
   struct brg_allocator allocator;
   struct cds_list_head link; /* under the world's lock */

@@ -4,6 +4,7 @@
 
 #include "plans/heap/heap.h"
 #include "plans/heap/pause.h"
+#include "plans/profile/profile.h"
 
 /* A phase's body runs this far down the stack, so that code which a longjmp has led out of it is
  * still seen to be outside when it has made a few calls. */
@@ -112,10 +113,11 @@ void brg_ramp_down(struct brg_heap *heap, struct brg_work work) {
 }
 
 void brg_external_allocated(struct brg_mutator *mutator, const void *address, size_t bytes) {
-  (void)address;
   struct brg_member *member = brg_member_of(mutator);
   struct brg_heap *heap = member->heap;
   brg_poll(mutator);
+  if (heap->profile)
+    brg_profile_block_allocated(mutator, address, bytes, __builtin_return_address(0));
   brg_ramps_notice_jumps(mutator);
   brg_lock(&heap->space.lock);
   brg_pacer_allocate_external(&heap->pacer, bytes,
@@ -125,7 +127,7 @@ void brg_external_allocated(struct brg_mutator *mutator, const void *address, si
 }
 
 void brg_external_freed(struct brg_heap *heap, const void *address, size_t bytes) {
-  (void)address;
+  if (heap->profile) brg_profile_block_freed(heap, address, bytes);
   brg_lock(&heap->space.lock);
   brg_pacer_free_external(&heap->pacer, bytes);
   brg_unlock(&heap->space.lock);

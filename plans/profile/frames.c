@@ -1,6 +1,11 @@
 #include "plans/profile/frames.h"
 
+#include <execinfo.h>
 #include <string.h>
+
+#include "scheduler/support.h"
+
+enum { MAX_OWN_FRAMES = 8 };
 
 static void append_text(struct brg_frames *frames, const char *text) {
   size_t length = text ? strnlen(text, BRG_MAX_FRAME_TEXT) : 0;
@@ -20,4 +25,38 @@ bool brg_add_frame(struct brg_frames *frames, const char *function, const char *
   append_text(frames, function);
   append_text(frames, file);
   return true;
+}
+
+static void unwind(struct brg_frames *frames, const void *caller) {
+  void *addresses[MAX_OWN_FRAMES + BRG_MAX_FRAMES + 1];
+  size_t end = (size_t)backtrace(addresses, BRG_COUNT_OF(addresses)), first = 0;
+  while (first < end && addresses[first] != caller) first++;
+  if (first == end) { /* the unwinder did not get that far */
+    addresses[first = 0] = (void *)caller;
+    end = 1;
+  }
+  frames->native = true;
+  frames->count = brg_min(end - first, BRG_MAX_FRAMES);
+  frames->cut = frames->count < end - first;
+  frames->length = frames->count * sizeof *addresses;
+  memcpy(frames->bytes, (const void *)&addresses[first], frames->length);
+}
+
+void brg_frames_capture(struct brg_frames *frames, const struct brg_binding *binding, void *thread,
+                        const void *caller) {
+  frames->count = frames->length = 0;
+  frames->native = frames->cut = false;
+  if (binding->call_stack) binding->call_stack(thread, frames);
+  if (frames->count == 0) unwind(frames, caller);
+}
+
+void brg_frames_prepare(void) {
+  void *address;
+  backtrace(&address, 1);
+}
+
+size_t brg_frame_bytes(const char *frame, bool native) {
+  if (native) return sizeof(void *);
+  const char *function = frame + sizeof(uint32_t), *file = function + strlen(function) + 1;
+  return (size_t)(file + strlen(file) + 1 - frame);
 }

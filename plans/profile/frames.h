@@ -13,3 +13,13 @@ struct brg_frames {
   bool cut; /* outer frames are missing */
   char bytes[BRG_FRAMES_BYTES];
 };
+
+/* Asks the binding, or else unwinds the native stack from the return address `caller` outwards. */
+void brg_frames_capture(struct brg_frames *frames, const struct brg_binding *binding, void *thread,
+                        const void *caller);
+
+/* The first unwinding loads a library, which a running mutator must not wait for. */
+void brg_frames_prepare(void);
+
+/* The length of the frame that starts at `frame`. */
+size_t brg_frame_bytes(const char *frame, bool native);

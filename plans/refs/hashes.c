@@ -4,16 +4,9 @@
 
 #include "plans/heap/heap.h"
 
-/* One to one, and 0 only for 0. */
-static uint64_t mix(uint64_t value) {
-  value *= UINT64_C(0x9e3779b97f4a7c15);
-  value = (value ^ value >> 32) * UINT64_C(0xd6e8feb86659fd93);
-  return value ^ value >> 32;
-}
-
 /* The cell that leads to the object's record, or the empty one where it would. */
 static size_t *cell_for(const struct brg_hashes *hashes, brg_ref object) {
-  for (size_t i = mix((uintptr_t)object);; i++) {
+  for (size_t i = brg_mix((uintptr_t)object);; i++) {
     size_t *cell = &hashes->cells[i & (hashes->cell_count - 1)];
     if (!*cell ||
         (*cell <= hashes->records.count && hashes->records.all[*cell - 1].object == object))
@@ -48,7 +41,7 @@ static uint64_t recorded_hash(struct brg_hashes *hashes, brg_ref object) {
   size_t position = *cell_for(hashes, object);
   if (position) return records->all[position - 1].hash;
   if (!brg_records_make_room(records)) return 0;
-  uint64_t hash = mix(2 * hashes->issued++ + 1); /* odd, so unlike any address */
+  uint64_t hash = brg_mix(2 * hashes->issued++ + 1); /* odd, so unlike any address */
   records->all[records->count++] = (struct brg_record){.object = object, .hash = hash};
   return hash;
 }
@@ -58,7 +51,7 @@ uint64_t brg_identity_hash(struct brg_mutator *mutator, brg_ref ref) {
   const struct brg_arena *arena = &heap->space.arena;
   size_t offset = brg_offset_of(arena, ref);
   if (!heap->may_move || offset >= arena->span || !brg_block_at(arena, offset)->cell_bytes)
-    return mix((uintptr_t)ref + BRG_GRANULE);
+    return brg_mix((uintptr_t)ref + BRG_GRANULE);
   brg_lock(&heap->hashes.records.lock);
   uint64_t hash = recorded_hash(&heap->hashes, ref);
   brg_unlock(&heap->hashes.records.lock);

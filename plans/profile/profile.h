@@ -1,0 +1,59 @@
+/* A heap's profile. docs/profiling.md says what it measures.
+ *
+ * Locks are taken in this order: the list of profiles, `writing`, a table's upkeep, `settling`,
+ * lanes, a site. */
+#pragma once
+
+#include <urcu/list.h>
+
+#include "plans/profile/lane.h"
+
+struct brg_profile {
+  /* Fixed at creation. */
+  const char *plan;
+  uint64_t interval; /* bytes to a sample; 1 in exact mode */
+  char *path;        /* absolute */
+  int creator;       /* the process */
+  unsigned ordinal;  /* among its living heaps with this path, from 1 */
+  struct cds_list_head link;
+
+  struct brg_gauge gauges[BRG_MEASURES];
+  _Alignas(BRG_CACHE_LINE) struct brg_sites sites;
+  struct brg_table blocks;     /* sampled off-heap memory, by address */
+  _Atomic uint64_t lost;       /* relaxed: samples dropped for want of memory */
+  _Atomic unsigned lanes_used; /* relaxed: a pause follows the attach that raises it */
+
+  /* A collection's sweep holds this from its first packet to its last, and is one change to each
+   * gauge. A report holds it to read the accounts. */
+  struct brg_lock settling;
+  struct brg_peak_ticket tickets[BRG_MEASURES];
+  _Atomic int64_t swept[BRG_MEASURES]; /* relaxed: the sentinel reads them */
+  uint64_t collections, full_collections;
+
+  struct brg_lock writing;
+  /* Relaxed: how many collections there had been at the last out-of-memory report, plus one. */
+  _Atomic uint64_t exhausted_at;
+
+  struct brg_lane lanes[BRG_LANES]; /* threads that are not attached use the first */
+};
+
+/* Does nothing unless the option is set. */
+enum brg_status brg_profile_start(struct brg_heap *heap, struct brg_error *error);
+
+/* Frees the profile, if there is one, after its last report. */
+void brg_profile_finish(struct brg_profile *profile);
+
+/* An allocation is about to fail. Safepoint. */
+void brg_profile_exhausted(struct brg_heap *heap);
+
+/* For all profiles, with every heap's mutators stopped. */
+void brg_profiles_before_fork(void);
+void brg_profiles_after_fork(bool in_child);
+
+/* Declares the bucket in which records follow their objects, or end. */
+enum brg_status brg_profile_declare_sweep(struct brg_heap *heap, struct brg_error *error);
+
+/* Off-heap memory. The first is a safepoint; any thread may call the second, also in a pause. */
+void brg_profile_block_allocated(struct brg_mutator *mutator, const void *address, size_t bytes,
+                                 const void *caller);
+void brg_profile_block_freed(struct brg_heap *heap, const void *address, size_t bytes);

@@ -1,0 +1,85 @@
+/* In each collection, records follow the objects that have moved, and end with those that have
+ * died. A nursery collection reads only the young records. */
+#include "plans/heap/heap.h"
+#include "plans/profile/profile.h"
+
+/* Neighbouring records often share a site, so their changes are gathered. */
+static void settle(struct brg_profile *profile, struct brg_change *change,
+                   int64_t swept[BRG_MEASURES]) {
+  if (!change->bytes[BRG_HELD] && !change->bytes[BRG_USED]) return;
+  brg_site_apply(change, profile->tickets);
+  for (size_t i = 0; i < BRG_MEASURES; i++) swept[i] += change->bytes[i];
+}
+
+static void sweep_lane(struct brg_profile *profile, struct brg_lane *lane,
+                       const struct brg_trace *trace) {
+  size_t kept = trace->full ? 0 : lane->old;
+  struct brg_change change = {0};
+  int64_t swept[BRG_MEASURES] = {0};
+  for (size_t i = kept; i < lane->count; i++) {
+    struct brg_sampled sampled = lane->objects[i];
+    if (sampled.site != change.site) {
+      settle(profile, &change, swept);
+      change = (struct brg_change){sampled.site};
+    }
+    brg_ref survivor = brg_trace_survivor(trace, sampled.object);
+    bool held = survivor && trace->full && !sampled.floating;
+    change.bytes[BRG_HELD] += (held - (int64_t)sampled.held) * (int64_t)sampled.bytes;
+    if (survivor)
+      lane->objects[kept++] = (struct brg_sampled){survivor, sampled.site, sampled.bytes, held};
+    else
+      change.bytes[BRG_USED] -= (int64_t)sampled.bytes;
+  }
+  settle(profile, &change, swept);
+  lane->old = lane->count = kept;
+  for (size_t i = 0; i < BRG_MEASURES; i++) brg_add_relaxed(&profile->swept[i], swept[i]);
+}
+
+static void sweep_lanes(struct brg_worker *worker, struct brg_packet *packet) {
+  struct brg_heap *heap = brg_heap_of(worker);
+  for (struct brg_range one; brg_range_next(worker, packet, 1, &one);)
+    sweep_lane(heap->profile, &heap->profile->lanes[one.from], &heap->trace);
+}
+
+/* From here to the resume there are only frees, so no peak comes between the tickets and end_sweep.
+ */
+static void begin_sweep(struct brg_worker *worker, struct brg_packet *packet) {
+  static const struct brg_packet_kind sweeping = {"sweep profile", sweep_lanes};
+  struct brg_profile *profile = brg_heap_of(worker)->profile;
+  unsigned lanes = brg_load_relaxed(&profile->lanes_used);
+  brg_lock(&profile->settling);
+  for (struct brg_lane *lane = profile->lanes; lane < &profile->lanes[lanes]; lane++) {
+    brg_lock(&lane->lock);
+    brg_lane_flush(lane, profile->gauges);
+    brg_unlock(&lane->lock);
+  }
+  for (size_t i = 0; i < BRG_MEASURES; i++) {
+    profile->tickets[i] = brg_gauge_add(&profile->gauges[i], 0);
+    brg_store_relaxed(&profile->swept[i], 0);
+  }
+  *packet = (struct brg_packet){&sweeping, {{0}, {lanes}}};
+  sweep_lanes(worker, packet);
+}
+
+static void end_sweep(struct brg_worker *worker, struct brg_packet *packet) {
+  (void)packet;
+  struct brg_heap *heap = brg_heap_of(worker);
+  struct brg_profile *profile = heap->profile;
+  for (size_t i = 0; i < BRG_MEASURES; i++)
+    brg_gauge_add(&profile->gauges[i], brg_load_relaxed(&profile->swept[i]));
+  profile->collections++;
+  profile->full_collections += heap->trace.full;
+  brg_unlock(&profile->settling);
+}
+
+enum brg_status brg_profile_declare_sweep(struct brg_heap *heap, struct brg_error *error) {
+  static const struct brg_packet_kind beginning = {"sweep profile", begin_sweep},
+                                      ending = {"settle profile", end_sweep};
+  struct brg_bucket_spec spec = {.name = "profile",
+                                 .after = heap->buckets[BRG_BUCKET_FINALIZE],
+                                 .start = {&beginning},
+                                 .sentinel = {&ending}};
+  struct brg_bucket *bucket = brg_bucket_create(heap->schedule, &spec, error);
+  return bucket ? brg_bucket_wait_for(heap->buckets[BRG_BUCKET_RELEASE], bucket, error)
+                : error->status;
+}
