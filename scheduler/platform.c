@@ -40,6 +40,10 @@ void brg_futex_wait_for(_Atomic uint32_t *word, uint32_t value, uint64_t ns) {
 
 void brg_futex_wake(_Atomic uint32_t *word) { futex(word, FUTEX_WAKE_PRIVATE, 1, NULL); }
 
+void brg_futex_wake_all(_Atomic uint32_t *word) {
+  futex(word, FUTEX_WAKE_PRIVATE, INT32_MAX, NULL);
+}
+
 bool brg_thread_start(struct brg_thread *thread, const char *name, void *(*body)(void *),
                       void *argument) {
   sigset_t all, before;

@@ -21,6 +21,8 @@ void brg_futex_wait(_Atomic uint32_t *word, uint32_t value);
 void brg_futex_wait_for(_Atomic uint32_t *word, uint32_t value, uint64_t ns);
 /* Wakes one sleeper. Does not touch `*word`, which may be gone by now. */
 void brg_futex_wake(_Atomic uint32_t *word);
+/* Only the collector uses it, to resume mutators. */
+void brg_futex_wake_all(_Atomic uint32_t *word);
 
 struct brg_thread {
   pthread_t handle;

@@ -58,6 +58,8 @@ static void settle_accounts(struct brg_heap *heap, struct brg_collection *collec
       &heap->pacer, &(struct brg_outcome){
                         .full = collection->full,
                         .live_bytes = space->live.bytes,
+                        .discounted_bytes = (space->live.bytes - space->live.scanned_bytes) / 100 *
+                                            (100 - heap->options.leaf_weight),
                         .live_cost = cost_of(space->live),
                         .promoted_bytes = young.bytes,
                         .promoted_cost = cost_of(young),

@@ -44,6 +44,13 @@ static const struct brg_option table[] = {
      FIELD(space_overhead),
      1,
      10000},
+    {{"leaf-weight", "a percentage from 0 to 100", "30",
+      "How much objects without references, which are cheap to trace, count towards that live "
+      "data"},
+     &brg_percent_option,
+     FIELD(leaf_weight),
+     0,
+     100},
     {{"min-free", "a percentage from 0 to 50", "2",
       "An allocation fails once three collections in a row have left less of heap-max free"},
      &brg_percent_option,

@@ -1,5 +1,6 @@
 #include "plans/heap/world.h"
 
+#include "scheduler/pool.h"
 #include "scheduler/schedule.h"
 
 /* Each change of a state word is acq_rel and pairs with the other side's last, which hands over the
@@ -8,6 +9,9 @@ enum { STOP = BRG_STOP_REQUESTED, SAFE = 2, WAITING = 4 };
 
 /* `awaited` counts in steps; its low bit says that the requester sleeps. */
 enum { REQUESTER_SLEEPS = 1, ONE_AWAITED = 2 };
+
+/* So does `resumes`; its low bit says that mutators sleep on it. */
+enum { HAS_SLEEPERS = 1 };
 
 /* A running mutator arrives well within this; a descheduled one may need our CPU. */
 enum { SPIN_NS = 20000, NAP_NS = 100000 };
@@ -19,6 +23,7 @@ static _Atomic uint32_t *state_of(struct brg_member *member) {
 void brg_world_init(struct brg_world *world, struct brg_schedule *schedule) {
   world->schedule = schedule;
   world->source = schedule->source;
+  world->cpus = schedule->pool->cpus;
   CDS_INIT_LIST_HEAD(&world->members);
   CDS_INIT_LIST_HEAD(&world->joining);
 }
@@ -35,17 +40,39 @@ void brg_world_turn_safe(struct brg_world *world, struct brg_member *member) {
   if (brg_or_acq_rel(state_of(member), SAFE) & STOP) report_in(world, member);
 }
 
+static bool is_waiting(struct brg_member *member) {
+  return brg_load_acquire(state_of(member)) & WAITING;
+}
+
+/* The resume changes the state and then dismisses, so a ticket taken first cannot miss it. */
+static void assist_until_resumed(struct brg_world *world, struct brg_member *member) {
+  for (;;) {
+    struct brg_ticket ticket = brg_schedule_ticket(world->schedule);
+    if (!is_waiting(member)) return;
+    brg_schedule_assist(world->schedule, ticket);
+  }
+}
+
+/* Likewise with `resumes`, whose writes pair with those in brg_world_resume. */
+static void sleep_until_resumed(struct brg_world *world, struct brg_member *member) {
+  for (;;) {
+    uint32_t resumes = brg_or_acq_rel(&world->resumes, HAS_SLEEPERS) | HAS_SLEEPERS;
+    if (!is_waiting(member)) return;
+    brg_futex_wait(&world->resumes, resumes);
+  }
+}
+
 void brg_world_turn_running(struct brg_world *world, struct brg_member *member) {
   uint32_t state = brg_load_acquire(state_of(member));
   while (!brg_cas_acq_rel(state_of(member), &state, state & STOP ? state | WAITING : 0)) {
   }
   if (!(state & STOP)) return;
-  for (;;) {
-    /* The resume changes the state and then dismisses, so a ticket taken first cannot miss it. */
-    struct brg_ticket ticket = brg_schedule_ticket(world->schedule);
-    if (!(brg_load_acquire(state_of(member)) & WAITING)) return;
-    brg_schedule_assist(world->schedule, ticket);
-  }
+  /* A stopped mutator spins for work, which must not take a CPU from one that has yet to stop. */
+  bool crowded = brg_load_relaxed(&world->awaited) / ONE_AWAITED >= brg_max(world->cpus - 1, 1);
+  if (crowded)
+    sleep_until_resumed(world, member);
+  else
+    assist_until_resumed(world, member);
 }
 
 static void give_orders(const struct brg_orders *orders, struct brg_member *member) {
@@ -170,5 +197,9 @@ void brg_world_resume(struct brg_world *world) {
   world->insistent -= world->stopped_surely;
   world->stopping = world->stopped_surely = world->full_wanted = false;
   brg_unlock(&world->lock);
+  uint32_t resumes = brg_load_relaxed(&world->resumes);
+  while (!brg_cas_acq_rel(&world->resumes, &resumes, (resumes | HAS_SLEEPERS) + 1)) {
+  }
+  if (resumes & HAS_SLEEPERS) brg_futex_wake_all(&world->resumes);
   brg_schedule_dismiss(world->schedule);
 }

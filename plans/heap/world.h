@@ -48,6 +48,7 @@ struct brg_world {
   struct brg_schedule *schedule; /* where stopped mutators wait, and help */
   struct brg_probe_source source;
   uint64_t stall_warning_ns;
+  unsigned cpus;
 
   struct brg_lock lock;
   struct cds_list_head members; /* fixed once they have all stopped, until the resume */
@@ -59,6 +60,7 @@ struct brg_world {
   struct brg_orders orders; /* the requester's to change */
 
   _Alignas(BRG_CACHE_LINE) _Atomic uint32_t awaited;
+  _Atomic uint32_t resumes; /* for stopped mutators that sleep rather than help */
 };
 
 static inline struct brg_member *brg_member_of(const struct brg_mutator *mutator) {

@@ -40,8 +40,10 @@ static uint64_t soft_room(const struct brg_pacer_config *config, uint64_t live_b
 }
 
 static uint64_t target_for(const struct brg_pacer_config *config, uint64_t live_bytes,
-                           unsigned mutators) {
-  uint64_t room = brg_max(overhead_of(config, live_bytes), least_room(mutators));
+                           const struct brg_outcome *outcome) {
+  unsigned mutators = outcome->mutators;
+  uint64_t earning = brg_saturating_sub(live_bytes, outcome->discounted_bytes);
+  uint64_t room = brg_max(overhead_of(config, earning), least_room(mutators));
   room = brg_max(room, brg_saturating_sub(least_target(config, mutators), live_bytes));
   /* Once live data is eating into the copy reserve, collections copy what fits. */
   uint64_t allowed =
@@ -52,7 +54,7 @@ static uint64_t target_for(const struct brg_pacer_config *config, uint64_t live_
 }
 
 void brg_pacer_init(struct brg_pacer *pacer, struct brg_pacer_config config) {
-  uint64_t target = target_for(&config, 0, 1);
+  uint64_t target = target_for(&config, 0, &(struct brg_outcome){.mutators = 1});
   *pacer = (struct brg_pacer){.config = config,
                               .budget = target,
                               .next_is_full = true,
@@ -182,7 +184,7 @@ static void judge_first_nursery(struct brg_pacer *pacer, uint64_t cost) {
 static void begin_cycle(struct brg_pacer *pacer, const struct brg_outcome *outcome) {
   uint64_t floating_bytes = brg_saturating_sub(outcome->floating_bytes, presumed_live(pacer));
   uint64_t seen_bytes = brg_saturating_sub(outcome->live_bytes, floating_bytes);
-  pacer->target_bytes = target_for(&pacer->config, seen_bytes, outcome->mutators);
+  pacer->target_bytes = target_for(&pacer->config, seen_bytes, outcome);
   /* Falling in steps rides out a live size that swings. */
   uint64_t needed = scale(pacer->target_bytes, 1.125 / (1 - pacer->config.copy_reserve));
   pacer->keep_bytes =
@@ -205,7 +207,7 @@ static void honour_ramp_ups(struct brg_pacer *pacer, const struct brg_outcome *o
   uint64_t lasting = brg_min(presumed_live(pacer), outcome->promoted_bytes);
   if (!lasting) return;
   uint64_t live_bytes = pacer->target_bytes - pacer->cycle_room + lasting;
-  pacer->target_bytes = target_for(&pacer->config, live_bytes, outcome->mutators);
+  pacer->target_bytes = target_for(&pacer->config, live_bytes, outcome);
   pacer->cycle_room = pacer->target_bytes - live_bytes;
 }
 

@@ -8,6 +8,8 @@
 /* clang-format off */
 #define BENCH_SUITES(SUITE) \
   SUITE(yardstick, "allocation, tracing and pauses, beside Boehm") \
+  SUITE(wide, "workloads unlike the yardstick's, beside Boehm") \
+  SUITE(pointer, "the same, with the scan called through a pointer") \
   SUITE(scheduler, "the cost of packets and buckets, without a heap") \
   /* in the order of the help */
 /* clang-format on */
