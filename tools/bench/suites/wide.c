@@ -1,0 +1,34 @@
+/* The workloads of tools/bench/wide.h, with a fixed heap and with one that sizes itself. */
+#include "tools/bench/driver/runner.h"
+#include "tools/installation.h"
+
+/* No slower than Boehm, and in at most a tenth more memory. */
+#define CASE(name)                                                                         \
+  {name, "wall_ms", BENCH_TIMES_BETTER, 1}, {name, "stopped_ms", BENCH_TIMES_BETTER, 1}, { \
+    name, "peak_rss_mib", BENCH_TIMES_BETTER, 1 / 1.1                                      \
+  }
+#define BOTH_HEAPS(name) CASE(name), CASE("-x 0 " name)
+
+static const struct bench_row rows[] = {
+    BOTH_HEAPS("buffers"), BOTH_HEAPS("queue"),       BOTH_HEAPS("rewire"),
+    BOTH_HEAPS("tries"),   BOTH_HEAPS("-m 16 tries"), BOTH_HEAPS("phases"),
+    BOTH_HEAPS("forest"),  BOTH_HEAPS("big-forest"),  {0},
+};
+
+static enum bench_status beside_boehm(const struct bench_settings *settings, const char *program) {
+  g_autofree char *boehm = installed_part("yardstick-boehm");
+  g_autofree char *brigade = installed_part(program);
+  return bench_compare(settings, &(struct bench_comparison){
+                                     .baseline = {"Boehm", (const char *[]){boehm, NULL}},
+                                     .subject = {"Brigade", (const char *[]){brigade, NULL}},
+                                     .rows = rows,
+                                 });
+}
+
+enum bench_status wide_suite(const struct bench_settings *settings) {
+  return beside_boehm(settings, "yardstick-brigade");
+}
+
+enum bench_status pointer_suite(const struct bench_settings *settings) {
+  return beside_boehm(settings, "yardstick-pointer");
+}
