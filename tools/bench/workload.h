@@ -1,9 +1,8 @@
 /* What a workload is, and the helpers that workloads share. */
 #pragma once
 
-#include <time.h>
-
 #include "object.h"
+#include "program.h"
 #include COLLECTOR /* the adapter; README.md lists what it defines */
 
 typedef struct samples {
@@ -16,17 +15,6 @@ typedef struct workload {
   size_t live_bytes;                            /* peak reachable bytes of one mutator */
   uint64_t (*run)(mutator *m, samples *pauses); /* returns a checksum */
 } workload;
-
-static inline uint64_t now_ns(void) {
-  struct timespec t;
-  clock_gettime(CLOCK_MONOTONIC, &t);
-  return (uint64_t)t.tv_sec * 1000000000 + (uint64_t)t.tv_nsec;
-}
-
-static inline uint64_t next_random(uint64_t *state) {
-  *state = *state * 6364136223846793005u + 1442695040888963407u;
-  return *state >> 33;
-}
 
 static inline object **push(mutator *m, object *o) {
   object **slot = &m->roots.slots[m->roots.count++];
@@ -62,7 +50,7 @@ static object *build_tree(mutator *m, int depth) {
   return node;
 }
 
-static uint64_t sum_tree(object *node) {
+static inline uint64_t sum_tree(object *node) {
   if (!node) return 0;
   return 1 + object_raw(node)[0] + sum_tree(node->refs[0]) + sum_tree(node->refs[1]);
 }

@@ -25,13 +25,14 @@ struct request {
   char awaited_flag;                    /* whose value is the next word; or 0 */
 };
 
-enum { LIST = 256, JSON, TIMEOUT };
+enum { LIST = 256, JSON, HTML, TIMEOUT };
 
 static const struct argp_option flags[] = {
     {"rounds", 'r', "N", 0, "Run each case N times and take medians (5)"},
     {"options", 'o', "TEXT", 0, "Add to BRIGADE_OPTIONS, such as plan=semispace"},
     {"timeout", TIMEOUT, "SECONDS", 0, "Count a longer run as a failure (120)"},
     {"json", JSON, NULL, 0, "Print JSON, with every run's figures"},
+    {"html", HTML, "FILE", 0, "Also write a page of plots (ramp and latency)"},
     {"list", LIST, NULL, 0, "Print the suite's cases"},
     {"case", 'c', "CASE", 0, "The same as giving CASE"},
     {NULL, 0, NULL, 0, "A case is a workload, after any of these:"},
@@ -101,6 +102,7 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
     case 'r': request->settings.rounds = read_count(state, "--rounds", argument); break;
     case TIMEOUT: request->settings.timeout_s = read_count(state, "--timeout", argument); break;
     case JSON: request->settings.json = true; break;
+    case HTML: request->settings.html = argument; break;
     case LIST: request->settings.list = true; break;
     case 'o':
       g_string_append_printf(request->options, "%s%s", request->options->len ? "," : "", argument);

@@ -8,13 +8,14 @@
 
 /* A figure that could not be had is NAN. */
 struct outcome {
-  double baseline, subject, ratio;
+  double bystander, baseline, subject, ratio;
   bool met;
 };
 
-static struct outcome judge(const struct bench_row *row, const struct bench_series *baseline,
-                            const struct bench_series *subject) {
-  struct outcome outcome = {.baseline = bench_series_median(baseline, row->figure),
+static struct outcome judge(const struct bench_row *row, const struct bench_series *series) {
+  const struct bench_series *subject = &series[BENCH_SUBJECT];
+  struct outcome outcome = {.bystander = bench_series_median(&series[BENCH_BYSTANDER], row->figure),
+                            .baseline = bench_series_median(&series[BENCH_BASELINE], row->figure),
                             .subject = bench_series_median(subject, row->figure)};
   outcome.ratio = outcome.baseline / outcome.subject;
   switch (row->goal) {
@@ -59,29 +60,35 @@ static struct cell target_cell(const struct bench_row *row) {
 }
 
 struct line {
-  const char *case_name, *figure, *baseline, *subject, *ratio, *target, *verdict;
+  const char *case_name, *figure, *bystander, *baseline, *subject, *ratio, *target, *verdict;
 };
+
+static void print_column(const struct bench_contender *contender, const char *text) {
+  if (contender->name) printf("  %*s", (int)MAX(9, strlen(contender->name)), text);
+}
 
 static void print_line(const struct bench_report *report, struct line line) {
   bool compared = report->comparison->baseline.name;
   printf("%-*s  %-*s", report->case_width, line.case_name, report->figure_width, line.figure);
-  if (compared) printf("  %9s", line.baseline);
-  printf("  %9s", line.subject);
+  print_column(&report->comparison->bystander, line.bystander);
+  print_column(&report->comparison->baseline, line.baseline);
+  print_column(&report->comparison->subject, line.subject);
   if (compared) printf("  %8s", line.ratio);
   printf("  %8s%s%s\n", line.target, *line.verdict ? "  " : "", line.verdict);
   fflush(stdout);
 }
 
 static void print_row(const struct bench_report *report, const struct bench_row *row,
-                      struct outcome outcome, const struct bench_series *baseline,
-                      const struct bench_series *subject) {
+                      struct outcome outcome, const struct bench_series *series) {
   struct cell ratio = isfinite(outcome.ratio) ? cell("%.2fx", outcome.ratio) : cell("-");
-  struct cell theirs = figure_cell(outcome.baseline, baseline);
-  struct cell ours = figure_cell(outcome.subject, subject);
+  struct cell theirs = figure_cell(outcome.baseline, &series[BENCH_BASELINE]);
+  struct cell others = figure_cell(outcome.bystander, &series[BENCH_BYSTANDER]);
+  struct cell ours = figure_cell(outcome.subject, &series[BENCH_SUBJECT]);
   struct cell target = target_cell(row);
   const char *verdict = outcome.met ? "met" : "missed";
-  print_line(report, (struct line){row->case_name, row->figure, theirs.text, ours.text, ratio.text,
-                                   target.text, row->goal == BENCH_NO_GOAL ? "" : verdict});
+  print_line(report,
+             (struct line){row->case_name, row->figure, others.text, theirs.text, ours.text,
+                           ratio.text, target.text, row->goal == BENCH_NO_GOAL ? "" : verdict});
 }
 
 /* ---- JSON ---- */
@@ -96,9 +103,10 @@ static json_t *row_json(const struct bench_row *row, struct outcome outcome) {
                                       [BENCH_AT_LEAST] = "at_least",
                                       [BENCH_FINISHES] = "finishes"};
   bool has_goal = row->goal != BENCH_NO_GOAL;
-  return json_pack("{ss so so so ss? so so}", "figure", row->figure, "baseline",
-                   number_or_null(outcome.baseline), "subject", number_or_null(outcome.subject),
-                   "ratio", number_or_null(outcome.ratio), "goal", goals[row->goal], "target",
+  return json_pack("{ss so so so so ss? so so}", "figure", row->figure, "bystander",
+                   number_or_null(outcome.bystander), "baseline", number_or_null(outcome.baseline),
+                   "subject", number_or_null(outcome.subject), "ratio",
+                   number_or_null(outcome.ratio), "goal", goals[row->goal], "target",
                    number_or_null(has_goal && row->goal != BENCH_FINISHES ? row->target : NAN),
                    "met", has_goal ? json_boolean(outcome.met) : json_null());
 }
@@ -108,16 +116,15 @@ static json_t *series_json(const struct bench_series *series) {
   return json_pack("{sO ss?}", "runs", series->runs, "failure", series->failure);
 }
 
-static void print_json(const struct bench_report *report) {
+static json_t *report_json(const struct bench_report *report) {
   const struct bench_settings *settings = report->settings;
   g_autofree char *options = g_utf8_make_valid(settings->options, -1);
-  json_auto_t *document = json_pack(
-      "{ss ss si si ss ss? ss si si sO}", "suite", settings->suite, "version", BRG_VERSION, "cpus",
-      g_get_num_processors(), "rounds", settings->rounds, "options", options, "baseline",
-      report->comparison->baseline.name, "subject", report->comparison->subject.name, "targets",
-      report->targets, "targets_met", report->targets_met, "cases", report->cases);
-  json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
-  putchar('\n');
+  return json_pack("{ss ss si si ss ss? ss? ss si si sO}", "suite", settings->suite, "version",
+                   BRG_VERSION, "cpus", g_get_num_processors(), "rounds", settings->rounds,
+                   "options", options, "bystander", report->comparison->bystander.name, "baseline",
+                   report->comparison->baseline.name, "subject", report->comparison->subject.name,
+                   "targets", report->targets, "targets_met", report->targets_met, "cases",
+                   report->cases);
 }
 
 /* ---- Either ---- */
@@ -125,9 +132,14 @@ static void print_json(const struct bench_report *report) {
 struct bench_report bench_report_begin(const struct bench_settings *settings,
                                        const struct bench_comparison *comparison,
                                        const GArray *rows) {
-  struct line heading = {
-      "case",   "figure", comparison->baseline.name, comparison->subject.name, "better",
-      "target", ""};
+  struct line heading = {"case",
+                         "figure",
+                         comparison->bystander.name,
+                         comparison->baseline.name,
+                         comparison->subject.name,
+                         "better",
+                         "target",
+                         ""};
   struct bench_report report = {settings, comparison, json_array(), (int)strlen(heading.case_name),
                                 (int)strlen(heading.figure)};
   for (size_t i = 0; i < rows->len; i++) {
@@ -140,24 +152,37 @@ struct bench_report bench_report_begin(const struct bench_settings *settings,
 }
 
 void bench_report_add(struct bench_report *report, const struct bench_row *rows, size_t count,
-                      const struct bench_series *baseline, const struct bench_series *subject) {
+                      const struct bench_series series[BENCH_CONTENDERS]) {
   json_t *figures = json_array();
   for (const struct bench_row *row = rows; row < rows + count; row++) {
-    struct outcome outcome = judge(row, baseline, subject);
+    struct outcome outcome = judge(row, series);
     report->targets += row->goal != BENCH_NO_GOAL;
     report->targets_met += outcome.met;
     json_array_append_new(figures, row_json(row, outcome));
-    if (!report->settings->json) print_row(report, row, outcome, baseline, subject);
+    if (!report->settings->json) print_row(report, row, outcome, series);
   }
-  json_array_append_new(
-      report->cases, json_pack("{ss so so so}", "case", rows->case_name, "figures", figures,
-                               "baseline", series_json(baseline), "subject", series_json(subject)));
+  json_array_append_new(report->cases,
+                        json_pack("{ss so so so so}", "case", rows->case_name, "figures", figures,
+                                  "bystander", series_json(&series[BENCH_BYSTANDER]), "baseline",
+                                  series_json(&series[BENCH_BASELINE]), "subject",
+                                  series_json(&series[BENCH_SUBJECT])));
 }
 
-void bench_report_end(struct bench_report *report) {
+static bool write_plots(const struct bench_report *report, const json_t *document) {
+  g_autoptr(GError) error = NULL;
+  g_autofree char *title = g_strdup_printf("brigade bench %s", report->settings->suite);
+  if (page_write(report->settings->html, title, report->comparison->plots, document, &error))
+    return true;
+  g_printerr("brigade bench: %s\n", error->message);
+  return false;
+}
+
+bool bench_report_end(struct bench_report *report) {
+  json_auto_t *document = report_json(report);
   unsigned rounds = report->settings->rounds;
   if (report->settings->json) {
-    print_json(report);
+    json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+    putchar('\n');
   } else if (json_array_size(report->cases) > 0) {
     printf(rounds > 1 ? "\nMedians of %u rounds" : "\n%u round", rounds);
     printf(" on %u CPUs.", g_get_num_processors());
@@ -165,6 +190,7 @@ void bench_report_end(struct bench_report *report) {
     putchar('\n');
   }
   json_decref(report->cases);
+  return !report->settings->html || write_plots(report, document);
 }
 
 void bench_report_progress(const struct bench_report *report, const char *activity) {

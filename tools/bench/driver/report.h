@@ -18,9 +18,10 @@ struct bench_report bench_report_begin(const struct bench_settings *settings,
 
 /* Adds one case, whose rows these are. */
 void bench_report_add(struct bench_report *report, const struct bench_row *rows, size_t count,
-                      const struct bench_series *baseline, const struct bench_series *subject);
+                      const struct bench_series series[BENCH_CONTENDERS]);
 
-void bench_report_end(struct bench_report *report);
+/* False if the page that was asked for cannot be written. */
+bool bench_report_end(struct bench_report *report);
 
 /* Shows on standard error what is running, or with NULL erases that. */
 void bench_report_progress(const struct bench_report *report, const char *activity);

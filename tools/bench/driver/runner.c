@@ -47,14 +47,13 @@ static bool choose_rows(GArray *chosen, const struct bench_settings *settings,
 
 /* ---- Running them ---- */
 
-enum { BASELINE, SUBJECT, CONTENDERS };
-
 /* Interleaved, so that a change in the machine's load falls on both alike. */
 static enum bench_status run_rounds(const struct bench_report *report, const char *case_name,
-                                    struct bench_series series[CONTENDERS], size_t percent_done) {
+                                    struct bench_series series[BENCH_CONTENDERS],
+                                    size_t percent_done) {
   const struct bench_settings *settings = report->settings;
   for (unsigned round = 1; round <= settings->rounds; round++) {
-    for (struct bench_series *one = series; one < series + CONTENDERS; one++) {
+    for (struct bench_series *one = series; one < series + BENCH_CONTENDERS; one++) {
       const char *name = one->contender->name;
       if (!name || one->failure) continue;
       g_autofree char *activity = g_strdup_printf("[%2zu%%] %s: %s, round %u of %u", percent_done,
@@ -67,12 +66,12 @@ static enum bench_status run_rounds(const struct bench_report *report, const cha
       if (status == BENCH_BAD_USAGE) return status;
     }
   }
-  return series[SUBJECT].failure ? BENCH_FAILED : BENCH_OK;
+  return series[BENCH_SUBJECT].failure ? BENCH_FAILED : BENCH_OK;
 }
 
-static bool checksums_agree(const struct bench_series series[CONTENDERS]) {
+static bool checksums_agree(const struct bench_series series[BENCH_CONTENDERS]) {
   const json_t *expected = NULL;
-  for (const struct bench_series *one = series; one < series + CONTENDERS; one++) {
+  for (const struct bench_series *one = series; one < series + BENCH_CONTENDERS; one++) {
     for (size_t i = 0; i < json_array_size(one->runs); i++) {
       const json_t *checksum = json_object_get(json_array_get(one->runs, i), "checksum");
       if (!expected) expected = checksum;
@@ -84,18 +83,19 @@ static bool checksums_agree(const struct bench_series series[CONTENDERS]) {
 
 static enum bench_status run_case(struct bench_report *report, const struct bench_row *rows,
                                   size_t count, size_t percent_done) {
-  struct bench_series series[CONTENDERS] = {bench_series_begin(&report->comparison->baseline),
-                                            bench_series_begin(&report->comparison->subject)};
+  struct bench_series series[BENCH_CONTENDERS] = {
+      bench_series_begin(&report->comparison->bystander),
+      bench_series_begin(&report->comparison->baseline),
+      bench_series_begin(&report->comparison->subject)};
   enum bench_status status = run_rounds(report, rows->case_name, series, percent_done);
   if (status == BENCH_OK && !checksums_agree(series)) {
     /* The time taken to reach a wrong answer is not reported. */
-    series[SUBJECT].failure = g_strdup("checksums differ");
+    series[BENCH_SUBJECT].failure = g_strdup("checksums differ");
     g_printerr("brigade bench: checksums differ on '%s'\n", rows->case_name);
     status = BENCH_FAILED;
   }
-  if (status != BENCH_BAD_USAGE)
-    bench_report_add(report, rows, count, &series[BASELINE], &series[SUBJECT]);
-  for (size_t i = 0; i < CONTENDERS; i++) bench_series_end(&series[i]);
+  if (status != BENCH_BAD_USAGE) bench_report_add(report, rows, count, series);
+  for (size_t i = 0; i < BENCH_CONTENDERS; i++) bench_series_end(&series[i]);
   return status;
 }
 
@@ -104,6 +104,10 @@ enum bench_status bench_compare(const struct bench_settings *settings,
   if (settings->list) {
     list_cases(comparison->rows, stdout, "");
     return BENCH_OK;
+  }
+  if (settings->html && !comparison->plots) {
+    g_printerr("brigade bench: --html: the %s suite has no plots\n", settings->suite);
+    return BENCH_BAD_USAGE;
   }
   g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(struct bench_row));
   if (!choose_rows(chosen, settings, comparison->rows)) return BENCH_BAD_USAGE;
@@ -117,6 +121,6 @@ enum bench_status bench_compare(const struct bench_settings *settings,
         run_case(&report, &rows[first], end - first, 100 * first / chosen->len);
     worst = MAX(worst, status);
   }
-  bench_report_end(&report);
-  return worst;
+  enum bench_status written = bench_report_end(&report) ? BENCH_OK : BENCH_FAILED;
+  return MAX(worst, written);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "tools/bench/driver/suite.h"
+#include "tools/page/page.h"
 
 struct bench_contender {
   const char *name;
@@ -31,7 +32,9 @@ struct bench_row {
 struct bench_comparison {
   struct bench_contender baseline; /* optional; it may fail without failing the run */
   struct bench_contender subject;
-  const struct bench_row *rows; /* ends with a row of zeroes */
+  const struct bench_row *rows;     /* ends with a row of zeroes */
+  struct bench_contender bystander; /* optional; as the baseline, but only shown */
+  const struct page_file *plots;    /* optional; its data is the JSON report */
 };
 
 /* A missed target is reported, but is not a failure. */

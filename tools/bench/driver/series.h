@@ -11,6 +11,9 @@ struct bench_series {
   char *failure; /* NULL until a run fails */
 };
 
+/* The series of one case. */
+enum { BENCH_BYSTANDER, BENCH_BASELINE, BENCH_SUBJECT, BENCH_CONTENDERS };
+
 struct bench_series bench_series_begin(const struct bench_contender *contender);
 void bench_series_end(struct bench_series *series);
 

@@ -11,6 +11,9 @@
   SUITE(wide, "workloads unlike the yardstick's, beside Boehm") \
   SUITE(pointer, "the same, with the scan called through a pointer") \
   SUITE(scheduler, "the cost of packets and buckets, without a heap") \
+  SUITE(ramp, "time and peak memory with and without ramp-ups") \
+  SUITE(latency, "stalls with concurrent marking, beside mark-sweep and Boehm") \
+  SUITE(features, "weak references, roots, fork and more at two sizes, beside Boehm") \
   /* in the order of the help */
 /* clang-format on */
 
@@ -20,6 +23,7 @@ struct bench_settings {
   GPtrArray *cases; /* of strings; empty for all of the suite's */
   unsigned rounds, timeout_s;
   const char *options; /* BRIGADE_OPTIONS for the programs */
+  const char *html;    /* where to write the plots; or NULL */
   bool json, list;
 };
 
