@@ -12,10 +12,6 @@ target_link_libraries(brigade_command PRIVATE brigade_page)
 brigade_embed(brigade_command latency_plots plots/latency.js plots/report.js)
 brigade_embed(brigade_command ramp_plots plots/ramp.js plots/report.js)
 
-# brigade_add_yardstick(TARGET ADAPTER LIBRARY...) builds main.c on one collector.
-function(brigade_add_yardstick target adapter)
-  add_executable(${target} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/main.c)
-  target_compile_definitions(${target} PRIVATE COLLECTOR="${adapter}" MORE_WORKLOADS="wide.h")
 # brigade_add_bench(TARGET SOURCE ADAPTER LIBRARY...) builds a program on one collector.
 function(brigade_add_bench target source adapter)
   add_executable(${target} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${source})
@@ -27,6 +23,7 @@ endfunction()
 # brigade_add_yardstick(TARGET ADAPTER LIBRARY...) does so for main.c.
 function(brigade_add_yardstick target adapter)
   brigade_add_bench(${target} main.c ${adapter} ${ARGN})
+  target_compile_definitions(${target} PRIVATE MORE_WORKLOADS="wide.h")
 endfunction()
 
 # Both collectors are linked as their users link them: as shared libraries.
