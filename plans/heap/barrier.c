@@ -10,9 +10,10 @@
 void brg_write_barrier_slow(struct brg_mutator *mutator, brg_ref holder, const void *slot,
                             brg_ref old) {
   struct brg_member *member = brg_member_of(mutator);
-  if (mutator->barrier_span == 0)
+  /* Not by the mutator's orders: a hook may run between the end of a cycle and the resume. */
+  if (member->heap->cycle.marking)
     brg_shade(&member->heap->trace, &member->log, old);
-  else if (mutator->cards)
+  else if (mutator->cards && mutator->barrier_span)
     brg_cards_dirty_slot(&member->heap->space.arena, holder, slot);
 }
 
