@@ -79,16 +79,17 @@ static uint64_t announce_drained(struct brg_bucket *bucket) {
 
 /* Returns the buckets that the caller must now open. */
 static uint64_t drop_claims(struct brg_worker *worker, struct brg_bucket *bucket, uint64_t claims) {
-  uint64_t state = brg_load_acquire(&bucket->state), next;
-  bool last;
-  do {
-    BRG_CHECK("bucket.claims", state / CLAIM >= claims);
-    last = state / CLAIM == claims;
-    bool sentinel_due = bucket->sentinel.kind && (state & REFILLED);
-    next = !last ? state - claims * CLAIM : sentinel_due ? OPEN | CLAIM : DRAINED;
-  } while (!brg_cas_acq_rel(&bucket->state, &state, next));
-  if (next == DRAINED) return announce_drained(bucket);
-  if (last) brg_worker_push_own(worker, bucket, &bucket->sentinel);
+  /* A loop of compare-and-swaps would take quadratic time when many workers run dry together. */
+  uint64_t state = brg_sub_acq_rel(&bucket->state, claims * CLAIM);
+  BRG_CHECK("bucket.claims", state / CLAIM >= claims);
+  state -= claims * CLAIM;
+  if (state >= CLAIM) return 0;
+  /* This fails if a submission has added a claim meanwhile; whoever drops that one comes here too.
+   * Of the workers that come here for the same unclaimed state, just one succeeds. */
+  bool sentinel_due = bucket->sentinel.kind && (state & REFILLED);
+  if (!brg_cas_acq_rel(&bucket->state, &state, sentinel_due ? OPEN | CLAIM : DRAINED)) return 0;
+  if (!sentinel_due) return announce_drained(bucket);
+  brg_worker_push_own(worker, bucket, &bucket->sentinel);
   return 0;
 }
 

@@ -1,8 +1,8 @@
 /* A bucket's life in a round: shut, open, drained.
  *
  * `state` counts claims on the bucket. Each packet has one, from before it is queued until it has
- * ended, and the bucket has one of its own until it has opened. The bucket drains when the last
- * claim is dropped, which whoever drops it learns from that same compare-and-swap. */
+ * ended, and the bucket has one of its own until it has opened. Whoever drops the last claim then
+ * drains the bucket, by a compare-and-swap that fails if a claim has been added since. */
 #pragma once
 
 #include "scheduler/inbox.h"

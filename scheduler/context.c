@@ -57,21 +57,28 @@ void brg_context_set_destroy(struct brg_context_set *set) {
   free(set);
 }
 
+/* Relaxed: `states` order the contexts, and the buckets order the rounds. */
+static unsigned prepared_count(struct brg_context_set *set) {
+  return (unsigned)brg_min(brg_load_relaxed(&set->prepared), set->count);
+}
+
 /* Takes over a returned context if there is one, half-filled as it is; else prepares a new one. */
 static unsigned acquire(struct brg_worker *worker, struct brg_context_set *set) {
   for (;;) {
-    unsigned prepared = brg_load_relaxed(&set->prepared); /* `states` order the contexts */
-    for (unsigned index = 0; index < prepared; index++) {
+    unsigned prepared = prepared_count(set);
+    for (unsigned i = 0; i < prepared; i++) {
+      unsigned index = (worker->seat + i) % prepared; /* so that workers try different ones */
       uint32_t state = brg_load_relaxed(&set->states[index]);
       if (state == RETURNED && brg_cas_acq_rel(&set->states[index], &state, held_by(worker)))
         return index;
     }
-    if (prepared < set->count && brg_cas_acq_rel(&set->prepared, &prepared, prepared + 1)) {
-      change_state(set, prepared, UNPREPARED, held_by(worker));
-      BRG_PROBE(context_prepare, worker->schedule->source, set->spec.name, prepared);
+    unsigned fresh = prepared < set->count ? brg_add_relaxed(&set->prepared, 1) : prepared;
+    if (fresh < set->count) {
+      change_state(set, fresh, UNPREPARED, held_by(worker));
+      BRG_PROBE(context_prepare, worker->schedule->source, set->spec.name, fresh);
       brg_count(&worker->stats.contexts_prepared, 1);
-      if (set->spec.prepare) set->spec.prepare(worker, context_at(set, prepared));
-      return prepared;
+      if (set->spec.prepare) set->spec.prepare(worker, context_at(set, fresh));
+      return fresh;
     }
     brg_relax();
   }
@@ -114,7 +121,7 @@ void brg_contexts_queue_releases(struct brg_worker *worker, struct brg_bucket *b
   for (unsigned i = 0; i < schedule->context_set_count; i++) {
     struct brg_context_set *set = schedule->context_sets[i];
     if (set->spec.release_in != bucket) continue;
-    unsigned prepared = brg_load_relaxed(&set->prepared); /* the leasing buckets have drained */
+    unsigned prepared = prepared_count(set); /* the leasing buckets have drained */
     if (prepared == 0) continue;
     brg_store_relaxed(&set->prepared, 0);
     brg_bucket_add_claims(bucket, 1);

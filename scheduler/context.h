@@ -12,8 +12,9 @@ struct brg_context_set {
   unsigned count;
   size_t stride;
   char *contexts;
-  _Atomic unsigned prepared; /* contexts [0, prepared) have been prepared in this round */
-  _Atomic uint32_t *states;  /* one for each context */
+  _Atomic unsigned
+      prepared; /* contexts [0, prepared) have been prepared in this round; may pass `count` */
+  _Atomic uint32_t *states; /* one for each context */
 };
 
 void brg_context_set_destroy(struct brg_context_set *set);

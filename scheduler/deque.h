@@ -71,13 +71,12 @@ static inline bool brg_deque_pop(struct brg_deque *deque, struct brg_entry *entr
   return taken;
 }
 
-/* Fails only if it finds the deque empty. */
+/* Fails if the deque is empty, or another thread took the entry first. To try again at once would
+ * have a crowd of thieves queue for one cache line, and hold up the owner. */
 static inline bool brg_deque_steal(struct brg_deque *deque, struct brg_entry *entry) {
   /* The loads pair with brg_deque_push and brg_deque_pop; the CAS with the other takers'. */
   int64_t top = brg_load_seq_cst(&deque->top);
-  while (top < brg_load_seq_cst(&deque->bottom)) {
-    brg_deque_read(deque, top, entry);
-    if (brg_cas_seq_cst(&deque->top, &top, top + 1)) return true;
-  }
-  return false;
+  if (top >= brg_load_seq_cst(&deque->bottom)) return false;
+  brg_deque_read(deque, top, entry);
+  return brg_cas_seq_cst(&deque->top, &top, top + 1);
 }

@@ -11,17 +11,17 @@ static const char *const role_names[] = {
     [BRG_RUNNER] = "runner", [BRG_HELPER] = "helper", [BRG_GUEST] = "guest", [BRG_PAYER] = "payer"};
 
 void brg_parking_begin_stage(struct brg_parking *parking) {
-  brg_store_relaxed(&parking->calls, ((brg_load_relaxed(&parking->calls) >> 32) + 1) << 32);
+  brg_count(&parking->stage, 1);
+  brg_store_relaxed(&parking->calls, 0);
 }
 
 unsigned brg_parking_calls_pending(struct brg_parking *parking) {
-  return (uint32_t)brg_load_relaxed(&parking->calls);
+  int32_t calls = brg_load_relaxed(&parking->calls);
+  return calls > 0 ? (unsigned)calls : 0;
 }
 
 static void forget_call(struct brg_parking *parking, uint32_t stage) {
-  uint64_t calls = brg_load_relaxed(&parking->calls);
-  while (calls >> 32 == stage && (uint32_t)calls > 0)
-    if (brg_cas_acq_rel(&parking->calls, &calls, calls - 1)) return;
+  if (stage == brg_load_relaxed(&parking->stage)) brg_sub_relaxed(&parking->calls, 1);
 }
 
 /* Returns whether the waiter was asleep. It may be gone as soon as it has been claimed. */
@@ -35,7 +35,8 @@ static bool wake(struct brg_schedule *schedule, struct brg_waiter *waiter, const
 
 static bool call_to_work(struct brg_schedule *schedule, struct brg_waiter *waiter) {
   struct brg_parking *parking = &schedule->parking;
-  uint32_t stage = (uint32_t)(brg_add_relaxed(&parking->calls, 1) >> 32);
+  brg_add_relaxed(&parking->calls, 1);
+  uint32_t stage = brg_load_relaxed(&parking->stage);
   brg_store_relaxed(&waiter->called_in, stage);
   brg_store_relaxed(&waiter->called_from, brg_current_cpu());
   brg_store_relaxed(&waiter->called_ns, brg_max(brg_now_ns(), 1));

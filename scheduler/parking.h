@@ -25,9 +25,10 @@ struct brg_waiter {
 
 struct brg_parking {
   struct brg_waiter runner;
-  /* The stage's number in the high half; in the low, its calls that are yet to be answered. A
-   * helper that never arrives is thus forgotten when the next stage begins. */
-  _Atomic uint64_t calls;
+  /* The stage's number, and its calls that are yet to be answered. A helper that never arrives is
+   * thus forgotten when the next stage begins. An answer just then can make the count too low. */
+  _Atomic uint32_t stage;
+  _Atomic int32_t calls;
   struct brg_lock guest_lock;
   struct brg_waiter *guests; /* asleep in brg_schedule_assist; under the lock */
   _Atomic unsigned guest_count;

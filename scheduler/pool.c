@@ -58,11 +58,13 @@ static void become_idle(struct brg_helper *helper) {
   brg_or_acq_rel(&helper->pool->idle[index / 64], brg_bit(index));
 }
 
+static bool seems_idle(struct brg_pool *pool, size_t index) {
+  return brg_load_relaxed(&pool->idle[index / 64]) & brg_bit(index); /* a hint */
+}
+
 static bool try_claim(struct brg_pool *pool, size_t index) {
-  _Atomic uint64_t *word = &pool->idle[index / 64];
-  /* The load is a hint; the write pairs with become_idle. */
-  return (brg_load_relaxed(word) & brg_bit(index)) &&
-         (brg_and_acq_rel(word, ~brg_bit(index)) & brg_bit(index));
+  /* Pairs with become_idle. */
+  return brg_and_acq_rel(&pool->idle[index / 64], ~brg_bit(index)) & brg_bit(index);
 }
 
 /* Works for the schedule until it has nothing to offer, and returns announced and idle. */
@@ -140,9 +142,12 @@ struct brg_helper *brg_pool_claim(struct brg_pool *pool, struct brg_policy_call 
   if (helpers == 0) return NULL;
   size_t first =
       pool->choice.policy->first_helper ? pool->choice.policy->first_helper(policy, helpers) : 0;
-  for (size_t i = 0; i < helpers; i++) {
+  /* After a lost race, pass over a few: its other losers would all try the next one. */
+  for (size_t i = 0, to_pass = 0, losses = 0; i < helpers; i++) {
     size_t index = (first + i) % helpers;
+    if (!seems_idle(pool, index) || (to_pass > 0 && to_pass--)) continue;
     if (try_claim(pool, index)) return &pool->helpers[index];
+    to_pass = brg_policy_random(policy) % (4U << brg_min(losses++, 4));
   }
   return NULL;
 }

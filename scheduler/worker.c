@@ -28,7 +28,12 @@ static void reset_throttles(struct brg_worker *worker) {
 
 struct brg_worker *brg_worker_sit(struct brg_schedule *schedule, struct brg_shift *shift) {
   unsigned first = shift->role == BRG_HELPER || shift->role == BRG_GUEST;
-  for (unsigned seat = first; seat < schedule->pool->workers; seat++) {
+  unsigned choices = schedule->pool->workers - first;
+  /* Seats fill from the front, so those that come to help skip as many as are taken. */
+  unsigned skipped =
+      first ? (unsigned)brg_saturating_sub(brg_load_relaxed(&schedule->seated), 1) : 0;
+  for (unsigned i = 0; i < choices; i++) {
+    unsigned seat = first + (skipped + i) % choices;
     struct brg_worker *worker = &schedule->seats[seat];
     /* The swap pairs with brg_worker_rise: the seat's last holder has finished with it. */
     if (brg_load_relaxed(&worker->taken) || brg_swap_acq_rel(&worker->taken, true)) continue;
@@ -147,7 +152,9 @@ static inline bool take(struct brg_worker *worker, const struct brg_policy *poli
                         struct brg_entry *entry) {
   switch (policy->order ? policy->order(&worker->policy) : BRG_NEWEST_FIRST) {
     case BRG_OLDEST_FIRST:
-      return brg_deque_steal(&worker->deque, entry) || take_ready(worker, entry);
+      while (brg_deque_size(&worker->deque) > 0)
+        if (brg_deque_steal(&worker->deque, entry)) return true;
+      return take_ready(worker, entry);
     case BRG_SHARED_FIRST: return take_ready(worker, entry) || brg_deque_pop(&worker->deque, entry);
     default: return brg_deque_pop(&worker->deque, entry) || take_ready(worker, entry);
   }

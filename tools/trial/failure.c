@@ -53,7 +53,7 @@ static void show_schedule(struct brg_schedule *schedule) {
       ", stage %u; %u seated, %u searching, %u called; runner %s; "
       "%u guests asleep; %zu packets in the shared queue\n",
       schedule->rounds + 1, schedule->stage, schedule->seated, schedule->searching,
-      (unsigned)schedule->parking.calls,
+      brg_parking_calls_pending(&schedule->parking),
       schedule->parking.runner.sleeper.state == BRG_ASLEEP ? "asleep" : "awake",
       schedule->parking.guest_count, schedule->ready.size);
   for (unsigned i = 0; i < schedule->bucket_count; i++) {
