@@ -80,14 +80,29 @@ class Input(ScratchTest):
         self.assertEqual((soon["swept"], never["wakeups"]), ({"delay-us": 0}, 0))
         self.assertLess(soon["p50_ns"], never["p50_ns"])
 
-    def test_names_stay_text_in_the_pages(self) -> None:
-        name = "</script><b>"
-        graph = self.graph(json.dumps({"buckets": [{"name": name, "packets": [{"name": name}]}]}))
-        run(BRIGADE, "sim", graph, "--html=plots.html", "--timeline=run.html", cwd=self.scratch)
-        self.assertIn('"p50_ns"', (self.scratch / "plots.html").read_text())
-        timeline = (self.scratch / "run.html").read_text()
-        self.assertIn("script", timeline)
-        self.assertNotIn(name, timeline)
+    def test_a_collection_of_a_trace_replays(self) -> None:
+        trace = str(self.scratch / "trace")
+        run(BRIGADE, "trace", "-o", trace, BUILD / "libexec/brigade/yardstick-brigade",
+            "pause-tiny")
+        graph = json.loads(run(BRIGADE, "sim", trace, "--collection=3", "--print-graph").stdout)
+        recorded_us = sum(packet["us"] for bucket in graph["buckets"]
+                          for packet in bucket["packets"])
+        self.assertGreater(recorded_us, 0)
+        (row,) = rows(trace, "--collection=3")
+        self.assertAlmostEqual(row["work_ns"] / 1000 / recorded_us, 1, delta=0.01)
+        self.assertIn("999999", run(BRIGADE, "sim", trace, "--collection=999999", status=2).stderr)
+
+    def test_the_plots_in_a_browser(self) -> None:
+        name = "<b>&amp;.json"
+        (self.scratch / name).write_text(run(BRIGADE, "sim", "--print-graph", "small").stdout)
+        for arguments in (["--html=swept.html", "--cores=2,4"], ["--html=plain.html"]):
+            run(BRIGADE, "sim", name, "-p", "adaptive,wake-all", *arguments, cwd=self.scratch)
+        run("node", SOURCE / "tests/sim/page.js", self.scratch)
+
+    def test_watching_a_run_does_not_change_it(self) -> None:
+        page = self.scratch / "run.html"
+        self.assertEqual(rows("tree", "--cores=4", f"--timeline={page}"), rows("tree", "--cores=4"))
+        self.assertIn("brigade-3", page.read_text())
 
     def test_a_bad_graph_is_refused_with_its_cause(self) -> None:
         def packet(**fields: object) -> str:

@@ -30,19 +30,19 @@ enum { MAX_GUESTS = 64, MAX_BUSY = 512 };
           "The chance of losing the CPU, at each atomic operation and each piece of work")         \
   SETTING(preempt_us, "preempt-us", FAULT, 100, 0, 1e6, false, "For how long")                     \
   SETTING(cores, "cores", SIMULATED, 2, 1, 256, true, "Cores")                                     \
-  SETTING(wake_ns, "wake-ns", SIMULATED, 7100, 0, 1e9, false, "What a wake-up costs the waker")    \
-  SETTING(latency_ns, "latency-ns", SIMULATED, 21000, 0, 1e9, false,                               \
+  SETTING(wake_ns, "wake-ns", SIMULATED, 8500, 0, 1e9, false, "What a wake-up costs the waker")    \
+  SETTING(latency_ns, "latency-ns", SIMULATED, 26000, 0, 1e9, false,                               \
           "From the start of a wake-up until the thread can run")                                  \
-  SETTING(line_ns, "line-ns", SIMULATED, 30, 0, 1e6, false, "Moving a cache line between cores")   \
+  SETTING(line_ns, "line-ns", SIMULATED, 90, 0, 1e6, false, "Moving a cache line between cores")   \
   SETTING(steal_ns, "steal-ns", SIMULATED, 0, 0, 1e6, false, "A steal, beyond its cache lines")    \
   SETTING(access_ns, "access-ns", SIMULATED, 0.65, 0.1, 1e3, false,                                \
           "An atomic operation on a line that the core holds")                                     \
   SETTING(clock_ns, "clock-ns", SIMULATED, 20, 0, 1e6, false, "Reading the clock")                 \
   SETTING(relax_ns, "relax-ns", SIMULATED, 23, 1, 1e6, false, "One turn of a spin loop")           \
   SETTING(slice_us, "slice-us", SIMULATED, 4000, 10, 1e6, false, "A time slice")                   \
-  SETTING(busy_latency_ns, "busy-latency-ns", SIMULATED, 2600, 0, 1e9, false,                      \
+  SETTING(busy_latency_ns, "busy-latency-ns", SIMULATED, 2400, 0, 1e9, false,                      \
           "The latency of a wake-up when no core is idle")                                         \
-  SETTING(wake_affine, "wake-affine", SIMULATED, 0.66, 0, 1, false,                                \
+  SETTING(wake_affine, "wake-affine", SIMULATED, 0.8, 0, 1, false,                                 \
           "The chance that the thread is then put on its waker's core")                            \
   SETTING(wake_preempts, "wake-preempts", SIMULATED, 0.99, 0, 1, false,                            \
           "The chance that it gets that core at once")
