@@ -23,8 +23,7 @@ static pthread_t main_thread;
 static atomic_uint to_freeze, frozen, thawed;
 
 /* A helper is told of its arrival before it looks for work, so here it holds none. */
-static void freeze(struct brg_policy_call *call, uint64_t now_ns, uint64_t latency_ns) {
-  (void)call, (void)now_ns, (void)latency_ns;
+static void freeze(struct brg_policy_call *call, const struct brg_arrival *arrival) { (void)call, (void)arrival;
   if (!pthread_equal(pthread_self(), main_thread) && frozen++ < to_freeze)
     await_at_least(&thawed, 1);
 }
