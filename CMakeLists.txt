@@ -24,6 +24,7 @@ add_subdirectory(scheduler)
 add_subdirectory(plans)
 
 if(BRIGADE_TOOLS)
+  add_subdirectory(bindings/example-vm)
   add_subdirectory(bindings/minimal)
   add_subdirectory(tools)
 endif()

@@ -7,6 +7,7 @@ target_sources(brigade_command PRIVATE
   suites/ramp.c
   suites/scheduler.c
   suites/wide.c
+  suites/vm.c
   suites/yardstick.c)
 target_link_libraries(brigade_command PRIVATE brigade_page)
 brigade_embed(brigade_command latency_plots plots/latency.js plots/report.js)
@@ -40,3 +41,5 @@ brigade_add_bench(bench-ramp ramp.c brigade.h brigade)
 add_executable(bench-packets packets.c)
 target_link_libraries(bench-packets PRIVATE brigade)
 brigade_add_part(bench-packets)
+
+add_subdirectory(vm)

@@ -14,6 +14,8 @@
   SUITE(ramp, "time and peak memory with and without ramp-ups") \
   SUITE(latency, "stalls with concurrent marking, beside mark-sweep and Boehm") \
   SUITE(features, "weak references, roots, fork and more at two sizes, beside Boehm") \
+  SUITE(vm, "programs on the example VM") \
+  SUITE(slots, "its slot maps, beside an eager container, lock and map") \
   /* in the order of the help */
 /* clang-format on */
 

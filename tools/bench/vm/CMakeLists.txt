@@ -1,0 +1,13 @@
+add_executable(bench-vm programs.c)
+add_executable(bench-slot-maps slot_maps.c)
+foreach(part bench-vm bench-slot-maps)
+  target_include_directories(${part} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${part} PRIVATE example_vm)
+  brigade_add_part(${part})
+endforeach()
+
+foreach(name common sort tasks trees words)
+  set(program ${PROJECT_SOURCE_DIR}/bindings/example-vm/programs/${name}.sexp)
+  configure_file(${program} ${PROJECT_BINARY_DIR}/libexec/brigade/programs/${name}.sexp COPYONLY)
+  install(FILES ${program} DESTINATION libexec/brigade/programs)
+endforeach()
