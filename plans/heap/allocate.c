@@ -5,9 +5,13 @@
 #include "plans/heap/mutator.h"
 #include "plans/heap/pause.h"
 #include "plans/profile/sampler.h"
+#include "plans/spaces/census.h"
 #include "plans/spaces/large.h"
 
 enum { MAX_BATCH_BLOCKS = 8 };
+
+/* A few microseconds' worth, for 32 times the memory that a batch has. */
+enum { STALE_WORDS_PER_REQUEST = 32 * MAX_BATCH_BLOCKS * BRG_BLOCK_MARK_WORDS };
 
 /* Blocks are taken several at a time, to spare the lock, while that strands little of the room. */
 static size_t batch_for(const struct brg_heap *heap, uint64_t headroom) {
@@ -46,6 +50,7 @@ bool brg_request_serve(struct brg_request *request, bool urgent) {
   if (!heap->cycle.marking) member->allocator.born_marks = NULL;
   brg_lock(&heap->space.lock);
   brg_heap_publish(heap, member);
+  if (heap->space.stale_mark_words) brg_census_clear_stale(&heap->space, STALE_WORDS_PER_REQUEST);
   uint64_t headroom = brg_pacer_headroom(&heap->pacer, member->ramps.depth > 0);
   /* Late in the budget, collecting is cheaper than trading pages with the system. */
   enum brg_effort effort =

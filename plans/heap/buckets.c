@@ -83,7 +83,7 @@ static void begin_census(struct brg_worker *worker, struct brg_packet *packet) {
   static const struct brg_packet_kind census = {"census", take_census};
   struct brg_heap *heap = brg_heap_of(worker);
   brg_chunks_free(&heap->trace);
-  brg_census_begin(&heap->space, heap->trace.full);
+  brg_census_begin(&heap->space, heap->trace.full, heap->cycle.marking);
   *packet = (struct brg_packet){&census, {{0}, {brg_space_block_words(&heap->space)}}};
   take_census(worker, packet);
 }

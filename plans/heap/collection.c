@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "plans/heap/verify.h"
+#include "plans/spaces/census.h"
 
 /* The cost model, in units of about a nanosecond. */
 enum {
@@ -38,6 +39,9 @@ static void retire_mutators(struct brg_heap *heap, struct brg_collection *collec
 void brg_collection_prepare(struct brg_member *requester, struct brg_collection *collection) {
   struct brg_heap *heap = requester->heap;
   retire_mutators(heap, collection);
+  brg_lock(&heap->space.lock);
+  brg_census_clear_stale(&heap->space, SIZE_MAX);
+  brg_unlock(&heap->space.lock);
   heap->last_resort = collection->last_resort;
   heap->pinned = heap->hashes.checked = false;
   heap->finalizers.step = BRG_FIND_DEAD;

@@ -49,7 +49,7 @@ struct brg_arena {
   uint64_t censuses;
 
   /* A bit for each granule, set at the start of an object. `marks` is the last finished trace's.
-   * `spare_marks` is clear outside collections: a full trace marks there, and then they swap. */
+   * `spare_marks` is clear when a trace begins: a full trace marks there, and then they swap. */
   uint64_t *marks, *spare_marks;
   uint64_t *starts; /* only if it `has_lines` */
   uint8_t *cards;

@@ -46,17 +46,24 @@ static inline void brg_bits_fill(uint64_t *bits, size_t from, size_t to, bool va
   }
 }
 
-/* Sets the bit at `from` and every `step` after it. If `shared`, others may be setting bits too. */
-static inline void brg_bits_stripe(uint64_t *bits, size_t from, size_t to, size_t step,
-                                   bool shared) {
+static inline void brg_bits_clear_words(uint64_t *bits, size_t from_word, size_t to_word) {
+  for (size_t word = from_word; word < to_word; word++)
+    __atomic_store_n(&bits[word], 0, __ATOMIC_RELAXED);
+}
+
+/* Bit 0, and every `step` after it. */
+static inline uint64_t brg_bits_pattern(size_t step) {
   uint64_t pattern = 1;
   for (size_t width = step; width < 64; width *= 2) pattern |= pattern << width;
+  return pattern;
+}
+
+/* Sets the bit at `from` and every `step` after it. */
+static inline void brg_bits_stripe(uint64_t *bits, size_t from, size_t to, size_t step) {
+  uint64_t pattern = brg_bits_pattern(step);
   while (from < to) {
     uint64_t mask = pattern << (from % 64) & brg_bits_mask(from, to);
-    if (shared)
-      __atomic_fetch_or(&bits[from / 64], mask, __ATOMIC_RELAXED);
-    else
-      __atomic_store_n(&bits[from / 64], brg_bits_word(bits, from) | mask, __ATOMIC_RELAXED);
+    __atomic_store_n(&bits[from / 64], brg_bits_word(bits, from) | mask, __ATOMIC_RELAXED);
     from += (size_t)__builtin_popcountll(mask) * step;
   }
 }

@@ -14,20 +14,34 @@ bool brg_allocator_next_lines(struct brg_allocator *allocator, struct brg_arena 
   size_t most_bytes = allocator->run_limit ? allocator->run_limit : SIZE_MAX;
   bool found = brg_lines_carve(arena, region_for(allocator, kind, size), size.cell_bytes,
                                most_bytes, &allocator->buffers[kind][size.index]);
-  brg_allocator_note_run(allocator, arena, kind, size);
+  brg_allocator_note_run(allocator, kind, size);
   return found;
 }
 
-void brg_allocator_adjust_run(const struct brg_allocator *allocator, const struct brg_arena *arena,
-                              struct brg_buffer *buffer, size_t cell_bytes) {
-  size_t bytes = (size_t)(buffer->limit - buffer->cursor);
-  if (bytes == 0) return;
-  if (allocator->run_limit && allocator->run_limit < bytes)
+void brg_allocator_limit_run(const struct brg_allocator *allocator, struct brg_buffer *buffer,
+                             size_t cell_bytes) {
+  if (allocator->run_limit < (size_t)(buffer->limit - buffer->cursor))
     buffer->limit = buffer->cursor + brg_round_up(allocator->run_limit, cell_bytes);
-  if (allocator->born_marks)
-    brg_bits_stripe(allocator->born_marks, brg_offset_of(arena, buffer->cursor) / BRG_GRANULE,
-                    brg_offset_of(arena, buffer->limit) / BRG_GRANULE, cell_bytes / BRG_GRANULE,
-                    true);
+}
+
+/* Sets or clears, in `born_marks`, the block's free cells from the offset `from` on. Relaxed: no
+ * reference leads to them yet, so nobody reads their marks. */
+static void mark_free_cells(uint64_t *born_marks, const struct brg_arena *arena,
+                            const struct brg_block *block, size_t from, bool value) {
+  size_t step = block->cell_bytes / BRG_GRANULE;
+  size_t end = brg_block_offset(arena, block) / BRG_GRANULE + brg_block_cells(block) * step;
+  uint64_t pattern = brg_bits_pattern(step);
+  for (size_t bit = from / BRG_GRANULE; bit < end;) {
+    uint64_t cells = pattern << (bit % 64) & brg_bits_mask(bit, end);
+    uint64_t free = cells & ~brg_bits_word(arena->marks, bit);
+    if (!block->live_cells && !block->cursor && value) /* no marker comes to an empty block */
+      __atomic_store_n(&born_marks[bit / 64], free, __ATOMIC_RELAXED);
+    else if (value)
+      __atomic_fetch_or(&born_marks[bit / 64], free, __ATOMIC_RELAXED);
+    else
+      __atomic_fetch_and(&born_marks[bit / 64], ~free, __ATOMIC_RELAXED);
+    bit += (size_t)__builtin_popcountll(cells) * step;
+  }
 }
 
 static bool enter_block(struct brg_allocator *allocator, struct brg_arena *arena,
@@ -38,8 +52,9 @@ static bool enter_block(struct brg_allocator *allocator, struct brg_arena *arena
     *region_for(allocator, block->kind, size) = (struct brg_region){block, from, from};
     return brg_allocator_next_lines(allocator, arena, block->kind, size);
   }
+  if (allocator->born_marks) mark_free_cells(allocator->born_marks, arena, block, from, true);
   bool found = brg_cells_seek(arena, offset, from, &allocator->buffers[block->kind][size.index]);
-  brg_allocator_note_run(allocator, arena, block->kind, size);
+  brg_allocator_note_run(allocator, block->kind, size);
   return found;
 }
 
@@ -63,8 +78,10 @@ static bool enter_spare(struct brg_allocator *allocator, struct brg_arena *arena
       .size_class = (uint8_t)cells.index,
   };
   arena->routes[index] = (uint8_t)kind;
-  /* These are clear already. Writing them takes their page faults now, not in a pause. */
-  arena->marks[index * BRG_BLOCK_MARK_WORDS] = arena->spare_marks[index * BRG_BLOCK_MARK_WORDS] = 0;
+  /* These hold no marks. Writing them takes their page faults now, not in a pause. */
+  size_t word = index * BRG_BLOCK_MARK_WORDS;
+  brg_bits_clear_words(arena->marks, word, word + 1);
+  brg_bits_clear_words(arena->spare_marks, word, word + 1);
   brg_flag_block(arena->occupied, index);
   return enter_block(allocator, arena, &arena->blocks[index], size);
 }
@@ -144,11 +161,7 @@ static void retire_buffer(const struct brg_allocator *allocator, struct brg_spac
   struct brg_block *block = brg_block_at(arena, to - 1);
   block->cursor = (uint16_t)(from - brg_block_offset(arena, block));
   brg_partial_push(space, block);
-  /* Relaxed: no reference leads to these cells, so nobody reads their marks. */
-  for (size_t bit = from / BRG_GRANULE; allocator->born_marks && bit < to / BRG_GRANULE;
-       bit = (bit | 63) + 1)
-    __atomic_fetch_and(&allocator->born_marks[bit / 64], ~brg_bits_mask(bit, to / BRG_GRANULE),
-                       __ATOMIC_RELAXED);
+  if (allocator->born_marks) mark_free_cells(allocator->born_marks, arena, block, from, false);
 }
 
 void brg_allocator_retire(struct brg_allocator *allocator, struct brg_space *space) {

@@ -13,7 +13,7 @@ struct brg_allocator {
   size_t spare_offset, spare_bytes; /* empty blocks, taken ahead of need */
 
   /* The owner's choices. */
-  uint64_t *born_marks; /* if set, runs are marked there as they are handed out */
+  uint64_t *born_marks; /* if set, a block's free cells are marked there while it is held */
   size_t run_limit;     /* if not 0, a run has this many bytes, rounded up to a cell */
   bool young_only;      /* keeps out of blocks with old objects while there are others */
 
@@ -25,15 +25,14 @@ struct brg_allocator {
 /* What is left of refilling a buffer, where the layout is lines or the owner has made a choice. */
 bool brg_allocator_next_lines(struct brg_allocator *allocator, struct brg_arena *arena,
                               enum brg_kind kind, struct brg_size_class size);
-void brg_allocator_adjust_run(const struct brg_allocator *allocator, const struct brg_arena *arena,
-                              struct brg_buffer *buffer, size_t cell_bytes);
+void brg_allocator_limit_run(const struct brg_allocator *allocator, struct brg_buffer *buffer,
+                             size_t cell_bytes);
 
-static inline void brg_allocator_note_run(struct brg_allocator *allocator,
-                                          const struct brg_arena *arena, enum brg_kind kind,
+static inline void brg_allocator_note_run(struct brg_allocator *allocator, enum brg_kind kind,
                                           struct brg_size_class size) {
   struct brg_buffer *buffer = &allocator->buffers[kind][size.index];
-  if (BRG_UNLIKELY(allocator->born_marks || allocator->run_limit))
-    brg_allocator_adjust_run(allocator, arena, buffer, size.cell_bytes);
+  if (BRG_UNLIKELY(allocator->run_limit))
+    brg_allocator_limit_run(allocator, buffer, size.cell_bytes);
   allocator->consumed += allocator->run_bytes[kind][size.index];
   allocator->run_bytes[kind][size.index] = (uint16_t)(buffer->limit - buffer->cursor);
 }
@@ -46,7 +45,7 @@ static inline bool brg_allocator_next_run(struct brg_allocator *allocator, struc
   if (!buffer->limit) return false;
   size_t from = brg_offset_of(arena, buffer->limit);
   bool found = brg_cells_seek(arena, brg_round_down(from - 1, BRG_BLOCK_BYTES), from, buffer);
-  brg_allocator_note_run(allocator, arena, kind, size);
+  brg_allocator_note_run(allocator, kind, size);
   return found;
 }
 

@@ -15,11 +15,13 @@ struct findings {
   uint64_t holds_large;
 };
 
-void brg_census_begin(struct brg_space *space, bool full) {
+void brg_census_begin(struct brg_space *space, bool full, bool clears_later) {
   struct brg_arena *arena = &space->arena;
   brg_lock(&space->lock);
   brg_partial_clear(space, !full);
   space->promoted = (struct brg_tally){0};
+  space->stale_mark_words =
+      clears_later ? space->pages.frontier * BRG_PAGE_BYTES / BRG_MARK_WORD_BYTES : 0;
   arena->censuses++;
   if (full) {
     uint64_t *last = arena->marks;
@@ -28,6 +30,13 @@ void brg_census_begin(struct brg_space *space, bool full) {
     space->live = (struct brg_tally){0};
   }
   brg_unlock(&space->lock);
+}
+
+void brg_census_clear_stale(struct brg_space *space, size_t most_words) {
+  size_t to = brg_min(space->stale_mark_words,
+                      space->pages.frontier * BRG_PAGE_BYTES / BRG_MARK_WORD_BYTES);
+  space->stale_mark_words = brg_saturating_sub(to, most_words);
+  brg_bits_clear_words(space->arena.spare_marks, space->stale_mark_words, to);
 }
 
 struct amount {
@@ -87,7 +96,7 @@ static void count_small(struct brg_space *space, size_t index, bool full,
   count(&findings->counted, live, full ? (struct amount){0} : old, block->kind);
   count(&findings->promoted, live, old, block->kind);
 
-  if ((full && block->live_cells) || block->condemned)
+  if ((full && block->live_cells && !space->stale_mark_words) || block->condemned)
     memset(&arena->spare_marks[index * BRG_BLOCK_MARK_WORDS], 0,
            BRG_BLOCK_MARK_WORDS * sizeof(uint64_t));
   if (live.objects || block->live_cells)
@@ -150,8 +159,11 @@ void brg_census_take(struct brg_space *space, size_t word, bool full) {
   uint64_t held_large = findings.holds_large;
   BRG_FOR_EACH_BIT (bit, held_large) count_large(space, word * 64 + bit, full, &findings);
   BRG_FOR_EACH_BIT (bit, findings.partial) brg_partial_push(space, &arena->blocks[word * 64 + bit]);
-  BRG_FOR_EACH_BIT (bit, findings.emptied)
-    brg_pages_free(&space->pages, (word * 64 + bit) * BRG_BLOCK_BYTES, BRG_BLOCK_BYTES);
+  for (size_t from, to = 0; (from = brg_bits_find(&findings.emptied, to, 64, true)) < 64;) {
+    to = brg_bits_find(&findings.emptied, from, 64, false);
+    brg_pages_free(&space->pages, (word * 64 + from) * BRG_BLOCK_BYTES,
+                   (to - from) * BRG_BLOCK_BYTES);
+  }
   brg_tally_add(&space->live, findings.counted);
   brg_tally_add(&space->promoted, findings.promoted);
   brg_unlock(&space->lock);

@@ -4,8 +4,13 @@
 
 #include "plans/spaces/space.h"
 
-/* Once, when tracing has ended and every allocator has retired. */
-void brg_census_begin(struct brg_space *space, bool full);
+/* Once, when tracing has ended and every allocator has retired. Most of a full census's time
+ * goes on clearing the marks before last, which `clears_later` leaves to brg_census_clear_stale. */
+void brg_census_begin(struct brg_space *space, bool full, bool clears_later);
+
+/* With the lock: clears up to this many words of those marks. None may be left when a trace begins.
+ */
+void brg_census_clear_stale(struct brg_space *space, size_t most_words);
 
 /* Takes the 64 blocks of one word of the per-block bitmaps. Workers may do different words at once.
  */

@@ -75,8 +75,7 @@ bool brg_lines_carve(struct brg_arena *arena, struct brg_region *region, size_t 
   size_t room =
       brg_min(region->limit - start, brg_max(brg_min(most_bytes, CARVE_BYTES), cell_bytes));
   size_t end = start + (uint32_t)room / (uint32_t)cell_bytes * cell_bytes;
-  brg_bits_stripe(arena->starts, start / BRG_GRANULE, end / BRG_GRANULE, cell_bytes / BRG_GRANULE,
-                  false);
+  brg_bits_stripe(arena->starts, start / BRG_GRANULE, end / BRG_GRANULE, cell_bytes / BRG_GRANULE);
   if (end < region->limit) set_boundary(arena, end);
   region->cursor = end;
   *buffer = (struct brg_buffer){arena->base + start, arena->base + end};
