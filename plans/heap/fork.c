@@ -67,7 +67,7 @@ static void after_fork(bool in_child) {
     if (in_child) forget_other_threads(heap);
   }
   cds_list_for_each_entry (heap, &heaps, link) {
-    BRG_PROBE(resume, heap->world.source, 0);
+    if (!in_child) BRG_PROBE(resume, heap->world.source, 0); /* the pause was the parent's */
     brg_world_resume(&heap->world);
   }
   brg_unlock(&heaps_lock);

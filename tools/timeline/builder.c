@@ -25,6 +25,25 @@ static void arrive(struct timeline *timeline, struct lane *lane, const char *nam
   spans_add(lane->heap->others, stopping);
 }
 
+static void begin_marking(struct timeline *timeline, struct lane *lane, uint64_t number) {
+  struct span marking = lane_span(timeline, lane, SPAN_marking, "concurrent marking");
+  marking.value = number;
+  lane->heap->marking = spans_add(lane->heap->others, marking);
+  struct pause *pause = heap_open_pause(lane->heap);
+  if (!pause) return;
+  pause->purpose = "the snapshot that begins concurrent marking";
+  pause->stopping = false;
+}
+
+/* Of a whole pause that has no snapshot. Only a fork's does not report its length. */
+static const char *purpose_of(const struct heap *heap, const struct pause *pause,
+                              uint64_t length_ns) {
+  const struct collection *last = LAST(struct collection, heap->collections);
+  if (last && last->end_ns >= pause->begin_ns) return NULL;
+  if (length_ns == 0) return "a fork";
+  return heap->marking.number ? "a try at ending concurrent marking, which goes on" : NULL;
+}
+
 static void resume(struct timeline *timeline, struct heap *heap, uint64_t length_ns) {
   uint64_t now = timeline->now_ns, begin_ns = now - MIN(now, length_ns);
   struct pause *pause = heap_open_pause(heap);
@@ -34,6 +53,8 @@ static void resume(struct timeline *timeline, struct heap *heap, uint64_t length
   if (!pause || stale) {
     pause = begin_pause(heap, begin_ns);
     pause->incomplete = true;
+  } else if (!pause->purpose) {
+    pause->purpose = purpose_of(heap, pause, length_ns);
   }
   pause->end_ns = now;
   pause->stopping = false;
@@ -51,6 +72,9 @@ static void begin_collection(struct timeline *timeline, struct heap *heap,
       .used_before = event->collection_begin.used_bytes,
   };
   g_array_append_val(heap->collections, collection);
+  struct span *marking = spans_at(heap->others, heap->marking);
+  if (marking && marking->value == collection.number) span_complete(marking, timeline->now_ns);
+  heap->marking.number = 0;
   if (heap_open_pause(heap)) heap_open_pause(heap)->stopping = false;
 }
 
@@ -137,6 +161,7 @@ static void accept(struct event_sink *sink, const struct event *event) {
     case EVENT_resume: resume(timeline, heap, event->resume.pause_ns); break;
     case EVENT_collection_begin: begin_collection(timeline, heap, event); break;
     case EVENT_collection_end: end_collection(timeline, heap, event); break;
+    case EVENT_marking_begin: begin_marking(timeline, lane, event->marking_begin.number); break;
     case EVENT_pacing: pace(timeline, heap, event); break;
     case EVENT_bucket_open: open_bucket(timeline, lane, event->bucket_open.bucket); break;
     case EVENT_bucket_drained: drain_bucket(timeline, heap, event->bucket_drained.bucket); break;
@@ -207,6 +232,7 @@ static void finish_heap(struct timeline *timeline, struct heap *heap) {
   uint64_t end_ns = pause || heap_number(heap) == 0 ? timeline->now_ns : heap->last_ns;
   if (pause) pause->end_ns = end_ns;
   if (pause && pause->stopping) pause->stopped_ns = end_ns;
+  if (heap->marking.number) spans_at(heap->others, heap->marking)->end_ns = end_ns;
   FOR_EACH (struct span_handle, bucket, heap->open_buckets)
     spans_at(heap->buckets, *bucket)->end_ns = end_ns;
   for (guint i = 0; i < heap->lanes->len; i++) lane_finish(timeline, heap->lanes->pdata[i], end_ns);

@@ -142,8 +142,8 @@ static void nest(struct timeline *timeline, struct lane *lane, enum span_kind ki
   g_array_append_val(lane->nest, handle);
 }
 
-/* Completes the innermost span of this name. */
-static void unnest(struct timeline *timeline, struct lane *lane, const char *name) {
+/* Completes the innermost span of this name, and returns it; or NULL. */
+static struct span *unnest(struct timeline *timeline, struct lane *lane, const char *name) {
   name = timeline_intern(timeline, name);
   for (guint i = lane->nest->len; i-- > 0;) {
     struct span *span =
@@ -152,8 +152,15 @@ static void unnest(struct timeline *timeline, struct lane *lane, const char *nam
     if (span->kind != SPAN_vm && span->name != name) continue;
     span_complete(span, timeline->now_ns);
     g_array_remove_index(lane->nest, i);
-    return;
+    return span;
   }
+  return NULL;
+}
+
+static void end_ramp(struct timeline *timeline, struct lane *lane, const char *name,
+                     uint64_t bytes) {
+  struct span *ramp = unnest(timeline, lane, name);
+  if (ramp) ramp->value = bytes;
 }
 
 static void mark(struct timeline *timeline, struct lane *lane, const char *what, const char *set,
@@ -196,6 +203,14 @@ void lane_accept(struct timeline *timeline, struct lane *lane, const struct even
       nest(timeline, lane, SPAN_vm, event->span_begin.name, lane->nest->len);
       break;
     case EVENT_span_end: unnest(timeline, lane, event->span_end.name); break;
+    case EVENT_ramp_up_begin: nest(timeline, lane, SPAN_pacing, "ramp-up", 0); break;
+    case EVENT_ramp_up_end: end_ramp(timeline, lane, "ramp-up", event->ramp_up_end.bytes); break;
+    case EVENT_ramp_down:
+      nest(timeline, lane, SPAN_pacing, "ramp-down", 0);
+      end_ramp(timeline, lane, "ramp-down", event->ramp_down.bytes);
+      break;
+    case EVENT_slice_begin: nest(timeline, lane, SPAN_pacing, "marking slice", 0); break;
+    case EVENT_slice_end: unnest(timeline, lane, "marking slice"); break;
     default: settle_call(lane);
   }
 }

@@ -22,6 +22,8 @@
   KIND(stopping)         /* mutator                                            */ \
   KIND(lease)            /* set                     index                      */ \
   KIND(mark)             /* event        set        index, or packets stolen   */ \
+  KIND(pacing)           /* what it is              bytes of a ramp            */ \
+  KIND(marking)          /*                         collection                 */ \
   KIND(vm)               /* name                    depth                      */
 /* clang-format on */
 
@@ -54,7 +56,7 @@ struct lane {
 
   /* While events arrive: what the thread is in the middle of. */
   struct span_handle packet, parked, waking;
-  GArray *nest; /* of struct span_handle: leases, or the VM's spans */
+  GArray *nest; /* of struct span_handle: leases, ramp-ups and slices, or the VM's spans */
   uint64_t packet_cpu_ns;
   uint64_t last_ns, last_cpu_ns; /* at its latest event */
   bool called, worked;           /* since it last woke: it was woken to work; it has run a packet */
@@ -72,6 +74,7 @@ struct pause {
   uint64_t begin_ns, end_ns;
   uint64_t stopped_ns;             /* when the last mutator had stopped */
   const struct lane *last_mutator; /* NULL if none was awaited */
+  const char *purpose;             /* if it holds no collection, and the events tell why; or NULL */
   guint first_other; /* the spans in `others` before this were added before it began */
   bool stopping;     /* mutators are awaited, and no collection has begun */
   bool unfinished;   /* the trace ends inside it */
@@ -87,10 +90,11 @@ struct heap {
   GArray *packets, *buckets, *others;
   GArray *pauses, *collections;
   uint64_t counts[EVENT_KINDS], wakeups, futile_wakeups;
-  bool has_rounds;       /* its pauses are rounds of a schedule */
-  const struct heap *vm; /* the source with the spans of this process, or NULL */
-  GArray *open_buckets;  /* of struct span_handle */
-  GArray *first_calls;   /* of struct span: wakings of helpers too new to have a thread id */
+  bool has_rounds;            /* its pauses are rounds of a schedule */
+  const struct heap *vm;      /* the source with the spans of this process, or NULL */
+  struct span_handle marking; /* in `others`, while concurrent marking is under way */
+  GArray *open_buckets;       /* of struct span_handle */
+  GArray *first_calls;        /* of struct span: wakings of helpers too new to have a thread id */
 };
 
 struct timeline {

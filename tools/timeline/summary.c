@@ -137,6 +137,7 @@ json_t *summarise_pause(const struct heap *heap, const struct pause *pause) {
       json_pack("{sssssosbsbso}", "waited_for", cause_names[diagnosis.cause], "diagnosis", sentence,
                 "shares_ns", shares_to_json(diagnosis.shares_ns), "incomplete", pause->incomplete,
                 "unfinished", pause->unfinished, "collections", collections_in(heap, pause)));
+  if (pause->purpose) json_object_set_new(result, "purpose", json_string(pause->purpose));
   return result;
 }
 
@@ -215,6 +216,10 @@ static json_t *summarise_heap(const struct heap *heap, unsigned worst) {
   for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
     set(counts, event_names[kind], heap->counts[kind]);
   json_object_update_new(result, pause_totals(heap));
+  json_t *pacing = totals_by_name(heap->others, SPAN_marking);
+  json_auto_t *by_mutators = totals_by_name(heap->others, SPAN_pacing);
+  json_array_extend(pacing, by_mutators);
+  json_object_set_new(result, "pacing", pacing);
   json_object_update_new(
       result, json_pack("{so so so so so so so so}", "safepoint", safepoints(heap), "wakeups",
                         wakeups(heap), "buckets", totals_by_name(heap->buckets, SPAN_bucket),

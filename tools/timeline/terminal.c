@@ -106,6 +106,7 @@ static void print_worst(FILE *out, const json_t *heap) {
                           number(collection, "number"), text(collection, "cause"));
       print_text(out, words, 0);
     }
+    if (text(pause, "purpose")) fprintf(out, ", %s", text(pause, "purpose"));
     fputs("\n    ", out);
     print_text(out, text(pause, "diagnosis"), 0);
     fputc('\n', out);
@@ -130,6 +131,7 @@ static void print_heap(FILE *out, const json_t *heap, uint64_t trace_ns) {
   print_shares(out, heap, paused_ns);
   print_totals(out, "Buckets", json_object_get(heap, "buckets"));
   print_totals(out, "Packets", json_object_get(heap, "packets"));
+  print_totals(out, "Pacing", json_object_get(heap, "pacing"));
   print_totals(out, "The VM's spans", json_object_get(heap, "spans"));
   print_worst(out, heap);
 }

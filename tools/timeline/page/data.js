@@ -26,6 +26,7 @@ import { pageData } from "tools/page/dom.js";
  * @property {number} duration_ns
  * @property {string} waited_for
  * @property {string} diagnosis
+ * @property {string} [purpose]
  * @property {Record<string, number>} shares_ns
  * @property {Collection[]} collections
  */
@@ -41,6 +42,7 @@ import { pageData } from "tools/page/dom.js";
  * @property {number} utilisation
  * @property {Total[]} buckets
  * @property {Total[]} packets
+ * @property {Total[]} pacing
  * @property {Total[]} spans
  * @property {Thread[]} threads
  * @property {Pause[]} worst

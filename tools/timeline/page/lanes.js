@@ -3,7 +3,7 @@ import { bisect } from "tools/page/axis.js";
 import { ALARM, boxView } from "tools/page/boxes.js";
 import { FAINT, INK } from "tools/page/canvas.js";
 import { color } from "tools/page/dom.js";
-import { count, duration, instant } from "tools/page/format.js";
+import { bytes, count, duration, instant } from "tools/page/format.js";
 import { bounds, rangeOf, titleOf, trace } from "tools/timeline/page/data.js";
 
 /** @typedef {import("tools/timeline/page/data.js").Heap} Heap */
@@ -23,6 +23,8 @@ const LOOKS = {
   stalled: { name: "off the CPU between packets", color: "#f8d0cc", ink: INK },
   lease: { name: "holds a context", color: "#9db7e0" },
   mark: { name: "steal, prepare or release", color: INK },
+  pacing: { name: "ramp or marking slice", color: "#e3d5f5", ink: INK },
+  marking: { name: "concurrent marking", color: "#bfe3f0", ink: INK },
   vm: { name: "the VM's span", color: "#cfe6d8", ink: INK },
   bucket: { name: "bucket", color: "#d9e2f3", ink: INK },
 };
@@ -117,7 +119,7 @@ export class Lanes {
       return { from, to, span, label, alarm, color: this.packetColors.get(name) ?? FAINT };
     }
     const look = LOOKS[kind];
-    const named = kind === "vm" || kind === "bucket";
+    const named = kind === "vm" || kind === "bucket" || kind === "pacing";
     return { from, to, span, color: look.color, ink: look.ink, label: named ? label : look.name };
   }
 
@@ -132,7 +134,8 @@ export class Lanes {
     /** @type {Row} */
     const main = { label: name, note: `${role} ${id}`, height: 32, gap: 9, boxes: activity };
     const marks = { height: 5, boxes: flatten(of("mark")) };
-    const lane = { main, all: [main, marks, ...stack(of("lease"), 4), ...stack(of("vm"), 16)] };
+    const spanRows = [...stack(of("lease"), 4), ...stack(of("pacing"), 16), ...stack(of("vm"), 16)];
+    const lane = { main, all: [main, marks, ...spanRows] };
     this.lanes.set(id, lane);
     return lane;
   }
@@ -166,6 +169,8 @@ export class Lanes {
       stalled: ["Between packets", `${duration(value)} of ${length} off the CPU`],
       lease: [`Holds context ${value} of ${name}`, length],
       mark: [detail ? `${name} context ${value} of ${detail}` : `Stole ${count(value)} from another worker`],
+      pacing: [name, ...(span.to > span.from ? [length] : []), ...(value ? [`${bytes(value)} of work`] : [])],
+      marking: [`Concurrent marking for collection ${value}`, length],
       vm: [name, `${length}, a span of the VM's`],
     };
     if (span.count > 1) lines[kind].push(`${count(span.count)} merged; the first names them`);
@@ -220,9 +225,11 @@ export class Lanes {
     }));
     const [firstBuckets = { height: 20, boxes: [] }, ...moreBuckets] =
       stack(this.buckets.map((span) => this.boxOf(span)), 20);
+    const marking = heap.spans.filter((span) => span.kind === "marking").map((span) => this.boxOf(span));
     /** @type {Row[]} */
     const rows = [
       { label: `${heap.summary.unit}s`, height: 20, boxes: pauses },
+      ...stack(marking, 16),
       { ...firstBuckets, label: "buckets", gap: 3 },
       ...moreBuckets,
       ...[...lanes.values()].flatMap((lane) => lane.all),

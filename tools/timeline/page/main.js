@@ -67,6 +67,7 @@ function totals({ heap: { summary }, packetColors }) {
       { title: "in packets", cell: (row) => duration(row.packet_ns ?? 0) },
       offCpu,
     ]),
+    ...listing("Pacing", summary.pacing, [name, ...times]),
     ...listing("The VM's spans", summary.spans, [name, ...times]));
 }
 

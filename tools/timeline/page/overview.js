@@ -14,7 +14,7 @@ import { paintLosses } from "tools/timeline/page/lanes.js";
 /** @param {Heap} heap */
 function sizeSeries(heap) {
   /** @type {Point[][]} */
-  const [total, used, live] = [[], [], []];
+  const [total, used, live, due] = [[], [], [], []];
   for (const pause of heap.pauses) {
     const { from, to } = rangeOf(pause);
     for (const collection of pause.collections) {
@@ -22,6 +22,7 @@ function sizeSeries(heap) {
       used.push({ x: from, y: collection.used_before_bytes, pause });
       used.push({ x: to, y: collection.used_after_bytes ?? NaN, pause });
       live.push({ x: to, y: collection.live_bytes ?? NaN, pause });
+      due.push({ x: to, y: (collection.live_bytes ?? NaN) + (collection.next_after_bytes ?? NaN), pause });
       total.push({ x: to, y: collection.heap_bytes ?? NaN, pause });
     }
   }
@@ -30,6 +31,7 @@ function sizeSeries(heap) {
     { name: "heap", points: total, style, color: "#626d80" },
     { name: "in use", points: used, style: /** @type {const} */ ("area"), color: "#3b78d8" },
     { name: "live", points: live, style, color: "#1b9e8a" },
+    { name: "live plus budget", points: due, style, color: "#e08a1e" },
   ];
 }
 

@@ -47,6 +47,7 @@ export function pauseView(lanes, pause, select) {
     return Object.assign(button(label, () => select(neighbour)), { disabled: !neighbour });
   };
   const facts = [`at ${instant(pause.at_ns)}`, ...pause.collections.map(describeCollection)];
+  if (pause.purpose) facts.push(pause.purpose);
   return [
     element("div", "bar",
       element("h2", "", `${titleOf(heap, pause)}: ${duration(pause.duration_ns)}`),
