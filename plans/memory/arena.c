@@ -14,6 +14,7 @@
   TABLE(used, BRG_BLOCK_PAGES)                             \
   TABLE(warm, BRG_BLOCK_PAGES)                             \
   TABLE(blocks, 8 * sizeof(struct brg_block))              \
+  TABLE(shapes, 8 * sizeof(struct brg_shape))              \
   TABLE(routes, 8)                                         \
   TABLE(occupied, 1)                                       \
   TABLE(touched, 1)                                        \

@@ -30,6 +30,8 @@ struct brg_block {
   uint64_t live_lines[2];                           /* likewise; see spaces/lines.h */
   struct brg_block *next; /* on a list of blocks with free space, or of the tracer's */
 
+  _Atomic uint32_t large_kinds; /* of the large objects that start here: four bits for each page */
+
   /* These last for one collection. */
   struct brg_lock moving; /* held to decide the fate of one of its objects, while condemned */
   bool condemned;         /* its objects move */
@@ -37,9 +39,9 @@ struct brg_block {
   _Atomic bool watched;   /* an ephemeron waits for one of them */
 
   /* A bit for each page at which a large object starts; and which of those have been through a
-   * census, are leaves, and have a dirty card. */
+   * census, and have a dirty card. */
   uint8_t large_heads, large_old;
-  _Atomic uint8_t large_leaves, large_dirty;
+  _Atomic uint8_t large_dirty;
 };
 
 struct brg_arena {
@@ -60,7 +62,8 @@ struct brg_arena {
 
   /* For each block. */
   struct brg_block *blocks;
-  uint8_t *routes; /* its enum brg_kind, or BRG_BLOCK_SPECIAL if large, condemned or watched */
+  uint8_t *routes; /* brg_route_of its kind, or BRG_BLOCK_SPECIAL if large, condemned or watched */
+  struct brg_shape *shapes;
   _Atomic uint64_t *occupied; /* a bit: an object may start here */
   _Atomic uint64_t *touched;  /* a bit: the next census must look here, even a nursery's */
   _Atomic uint64_t *dirty;    /* a bit: an object that starts here has a dirty card */
@@ -79,6 +82,10 @@ size_t brg_arena_table_bytes(const struct brg_arena *arena, size_t bytes);
 
 /* Gives the system the side tables of a range that, with all above it, is unused. */
 void brg_arena_release_tables(struct brg_arena *arena, size_t from, size_t to);
+
+static inline uint8_t brg_route_of(enum brg_kind kind) {
+  return kind == BRG_LEAF ? BRG_LEAF : BRG_SCANNED;
+}
 
 static inline size_t brg_offset_of(const struct brg_arena *arena, const void *address) {
   return (uintptr_t)address - (uintptr_t)arena->base;

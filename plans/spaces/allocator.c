@@ -48,6 +48,7 @@ static bool enter_block(struct brg_allocator *allocator, struct brg_arena *arena
                         struct brg_block *block, struct brg_size_class size) {
   size_t offset = brg_block_offset(arena, block), from = offset + block->cursor;
   brg_flag_block(arena->touched, offset / BRG_BLOCK_BYTES);
+  allocator->kinds |= brg_bit(block->kind);
   if (arena->has_lines) {
     *region_for(allocator, block->kind, size) = (struct brg_region){block, from, from};
     return brg_allocator_next_lines(allocator, arena, block->kind, size);
@@ -77,7 +78,10 @@ static bool enter_spare(struct brg_allocator *allocator, struct brg_arena *arena
       .kind = (uint8_t)kind,
       .size_class = (uint8_t)cells.index,
   };
-  arena->routes[index] = (uint8_t)kind;
+  arena->routes[index] = brg_route_of(kind);
+  if (!arena->has_lines)
+    arena->shapes[index] = (struct brg_shape){arena->blocks[index].reciprocal,
+                                              (uint16_t)cells.cell_bytes, (uint8_t)kind};
   /* These hold no marks. Writing them takes their page faults now, not in a pause. */
   size_t word = index * BRG_BLOCK_MARK_WORDS;
   brg_bits_clear_words(arena->marks, word, word + 1);
@@ -138,7 +142,7 @@ bool brg_allocator_next_block(struct brg_allocator *allocator, struct brg_space 
 }
 
 void brg_allocator_count(struct brg_allocator *allocator) {
-  for (size_t kind = 0; kind < BRG_KINDS; kind++) {
+  BRG_FOR_EACH_BIT (kind, allocator->kinds) {
     for (size_t size_class = 0; size_class < BRG_SIZE_CLASSES; size_class++) {
       uint16_t *run_bytes = &allocator->run_bytes[kind][size_class];
       if (!*run_bytes) continue;
@@ -166,7 +170,7 @@ static void retire_buffer(const struct brg_allocator *allocator, struct brg_spac
 
 void brg_allocator_retire(struct brg_allocator *allocator, struct brg_space *space) {
   brg_allocator_count(allocator);
-  for (size_t kind = 0; kind < BRG_KINDS; kind++) {
+  BRG_FOR_EACH_BIT (kind, allocator->kinds) {
     for (size_t size_class = 0; size_class < BRG_SIZE_CLASSES; size_class++) {
       struct brg_buffer *buffer = &allocator->buffers[kind][size_class];
       if (!buffer->limit) continue;

@@ -10,6 +10,7 @@ struct brg_allocator {
   struct brg_buffer (
       *buffers)[BRG_SIZE_CLASSES];  /* one of cells holds the block just below its limit */
   uint64_t consumed;                /* bytes of finished runs; the owner resets it */
+  uint64_t kinds;                   /* a bit for each that it has had a block of */
   size_t spare_offset, spare_bytes; /* empty blocks, taken ahead of need */
 
   /* The owner's choices. */

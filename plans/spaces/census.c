@@ -105,6 +105,7 @@ static void count_small(struct brg_space *space, size_t index, bool full,
   if (block->condemned && space->poisons) poison_free_cells(arena, index, !live.objects);
   if (!live.objects) {
     *block = (struct brg_block){0};
+    arena->shapes[index] = (struct brg_shape){0};
     findings->emptied |= brg_bit(index);
     return;
   }
@@ -117,7 +118,7 @@ static void count_small(struct brg_space *space, size_t index, bool full,
   block->condemned = false;
   brg_store_relaxed(&block->frozen, false); /* tracing has ended */
   brg_store_relaxed(&block->watched, false);
-  arena->routes[index] = block->kind;
+  arena->routes[index] = brg_route_of(block->kind);
   if (block->live_cells < brg_block_cells(block)) findings->partial |= brg_bit(index);
 }
 

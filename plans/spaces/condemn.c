@@ -61,7 +61,7 @@ static void condemn_in_class(struct brg_space *space, enum brg_kind kind, size_t
 
 void brg_condemn_sparse(struct brg_space *space, unsigned sixteenths) {
   size_t spare_bytes = space->pages.copy_reserve * BRG_PAGE_BYTES;
-  for (size_t kind = 0; kind < BRG_KINDS; kind++)
+  BRG_FOR_EACH_BIT (kind, space->partial_kinds)
     for (size_t size_class = 0; size_class < BRG_SIZE_CLASSES; size_class++)
       condemn_in_class(space, (enum brg_kind)kind, size_class, sixteenths, &spare_bytes);
 }

@@ -14,11 +14,12 @@ struct brg_run brg_large_allocate(struct brg_space *space, enum brg_kind kind, s
 
   size_t index = run.offset / BRG_BLOCK_BYTES;
   struct brg_block *block = &arena->blocks[index];
-  uint8_t bit = brg_large_bit(run.offset);
   if (!block->large_heads) arena->routes[index] = BRG_BLOCK_SPECIAL;
-  block->large_heads |= bit;
-  uint8_t leaves = brg_load_relaxed(&block->large_leaves); /* the lock orders its writers */
-  brg_store_relaxed(&block->large_leaves, kind == BRG_LEAF ? leaves | bit : leaves & ~bit);
+  block->large_heads |= brg_large_bit(run.offset);
+  unsigned shift = brg_large_kind_shift(run.offset);
+  uint32_t kinds = brg_load_relaxed(&block->large_kinds); /* the lock orders its writers */
+  brg_store_relaxed(&block->large_kinds,
+                    (kinds & ~((BRG_KINDS - 1U) << shift)) | (uint32_t)kind << shift);
   brg_flag_block(arena->occupied, index);
   brg_flag_block(arena->touched, index);
   return run;

@@ -15,13 +15,18 @@ static inline uint8_t brg_large_bit(size_t offset) {
   return (uint8_t)(1U << offset / BRG_PAGE_BYTES % BRG_BLOCK_PAGES);
 }
 
+static inline unsigned brg_large_kind_shift(size_t offset) {
+  _Static_assert(BRG_KINDS == 16 && BRG_BLOCK_PAGES == 8, "large_kinds holds a kind for each page");
+  return offset / BRG_PAGE_BYTES % BRG_BLOCK_PAGES * 4;
+}
+
 /* The large object that starts at `offset`. Relaxed: what gave the caller the object orders its
- * bit. */
+ * kind. */
 static inline struct brg_extent brg_large_at(const struct brg_arena *arena, size_t offset) {
-  bool leaf = brg_load_relaxed(&brg_block_at(arena, offset)->large_leaves) & brg_large_bit(offset);
+  uint32_t kinds = brg_load_relaxed(&brg_block_at(arena, offset)->large_kinds);
   return (struct brg_extent){offset,
                              (size_t)arena->large_extents[offset / BRG_PAGE_BYTES] * BRG_PAGE_BYTES,
-                             leaf ? BRG_LEAF : BRG_SCANNED};
+                             (kinds >> brg_large_kind_shift(offset)) % BRG_KINDS};
 }
 
 /* As brg_space_find, in a block that holds no cells. */

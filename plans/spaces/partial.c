@@ -12,6 +12,7 @@ void brg_partial_push(struct brg_space *space, struct brg_block *block) {
   struct brg_block *_Atomic *list = &space->partial[block->kind][block->size_class];
   block->next = brg_load_relaxed(list);
   brg_store_relaxed(list, block);
+  space->partial_kinds |= brg_bit(block->kind);
   space->partial_bytes += brg_block_free_bytes(block);
 }
 
@@ -24,7 +25,7 @@ struct brg_block *brg_partial_pop(struct brg_space *space, enum brg_kind kind, s
 }
 
 void brg_partial_clear(struct brg_space *space, bool only_touched) {
-  for (size_t kind = 0; kind < BRG_KINDS; kind++) {
+  BRG_FOR_EACH_BIT (kind, space->partial_kinds) {
     for (size_t size_class = 0; size_class < BRG_SIZE_CLASSES; size_class++) {
       struct brg_block *block =
           only_touched ? brg_load_relaxed(&space->partial[kind][size_class]) : NULL;

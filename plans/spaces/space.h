@@ -30,6 +30,7 @@ struct brg_space {
   /* Blocks with free cells that no allocator holds. Those that have been allocated in since the
    * last census come first. Atomic so that an allocator can see an empty list without the lock. */
   struct brg_block *_Atomic partial[BRG_KINDS][BRG_SIZE_CLASSES];
+  uint64_t partial_kinds;  /* a bit for each kind that has been on them */
   uint64_t partial_bytes;  /* the free cells on those lists */
   size_t stale_mark_words; /* of `spare_marks`, from the first: yet to be cleared */
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <brigade/binding.h>
+#include <brigade/conservative.h>
 #include <brigade/heap.h>
 #include <brigade/mutator.h>
 #include <brigade/pacing.h>

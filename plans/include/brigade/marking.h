@@ -11,7 +11,7 @@
 
 #include <brigade/object.h>
 
-/* A block's route is the enum brg_kind of its objects, or this if the library must look at them. */
+/* A block's route is BRG_SCANNED or BRG_LEAF, or this if the library must look at its objects. */
 enum { BRG_BLOCK_SPECIAL = BRG_KINDS };
 
 enum {
@@ -21,6 +21,18 @@ enum {
 };
 
 #define BRG_NO_WORD (UINTPTR_MAX / 2)
+
+/* What a block holds, for inline code. */
+struct brg_shape {
+  uint32_t reciprocal; /* x * reciprocal >> 32 == x / cell_bytes, within a block */
+  uint16_t cell_bytes; /* 0 unless it holds cells of one size */
+  uint8_t kind;
+};
+
+BRG_INLINE uintptr_t brg_shape_cell(struct brg_shape shape, uintptr_t offset) {
+  uintptr_t within = offset % BRG_BLOCK_BYTES;
+  return offset - within + (within * shape.reciprocal >> 32) * shape.cell_bytes;
+}
 
 struct brg_observer;
 struct brg_tracer;

@@ -102,7 +102,7 @@ BRG_INLINE brg_ref brg_alloc_kind(struct brg_mutator *mutator, enum brg_kind kin
     if (BRG_LIKELY(cell != buffer->limit)) {
       if (!cell) __builtin_unreachable(); /* spares the caller its test for failure */
       buffer->cursor = cell + size.cell_bytes;
-      if (kind == BRG_SCANNED) brg_zero_cell(cell, size.cell_bytes);
+      if (kind != BRG_LEAF) brg_zero_cell(cell, size.cell_bytes);
       return (brg_ref)(void *)cell;
     }
   }

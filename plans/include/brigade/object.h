@@ -24,7 +24,10 @@ enum { BRG_POISON_BYTE = 0xdb };
 enum brg_kind {
   BRG_SCANNED, /* may hold references; born zeroed */
   BRG_LEAF,    /* holds none, and is never scanned; born with any contents */
-  BRG_KINDS,
+  /* From here on, a VM's own. They are as BRG_SCANNED, but lie in blocks apart, so a scan can tell
+   * the kind from the address: see brg_cell_at. */
+  BRG_OWN_KIND,
+  BRG_KINDS = 16,
 };
 
 struct brg_size_class {
