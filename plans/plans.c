@@ -31,6 +31,12 @@ enum brg_status brg_plan_check(const struct brg_plan *plan, unsigned allows,
   if (!plan->name) return brg_fail(error, BRG_INVALID, "the plan has no name");
   if (flaw_of(plan))
     return brg_fail(error, BRG_INVALID, "the plan %s %s", plan->name, flaw_of(plan));
+  if ((allows & BRG_AMBIGUOUS_SLOTS) && (allows & (BRG_MOVING | BRG_BARRIER)))
+    return brg_fail(error, BRG_INVALID, "BRG_AMBIGUOUS_SLOTS rules out BRG_MOVING and BRG_BARRIER");
+  if ((allows & BRG_AMBIGUOUS_SLOTS) && plan->layout != BRG_CELLS)
+    return brg_fail(error, BRG_INVALID,
+                    "option plan: %s needs a binding that knows its slots (no BRG_AMBIGUOUS_SLOTS)",
+                    plan->name);
   unsigned needs = plan->needs | (plan->nursery || plan->concurrent ? BRG_BARRIER : 0) |
                    (plan->nursery == BRG_COPYING_NURSERY ? BRG_MOVING : 0);
   unsigned missing = needs & ~allows;

@@ -42,6 +42,18 @@ static void condemn(struct brg_worker *worker, struct brg_packet *packet) {
   brg_unlock(&heap->space.lock);
 }
 
+static void list_new_objects(struct brg_worker *worker, struct brg_packet *packet) {
+  for (struct brg_range one; brg_range_next(worker, packet, 1, &one);)
+    brg_space_list_new(&brg_heap_of(worker)->space, one.from);
+}
+
+static void begin_listing(struct brg_worker *worker, struct brg_packet *packet) {
+  static const struct brg_packet_kind listing = {"new objects", list_new_objects};
+  *packet =
+      (struct brg_packet){&listing, {{0}, {brg_space_block_words(&brg_heap_of(worker)->space)}}};
+  list_new_objects(worker, packet);
+}
+
 static void begin_trace(struct brg_worker *worker, struct brg_packet *packet) {
   struct brg_heap *heap = brg_heap_of(worker);
   /* Otherwise a full trace has no use for the cards that mutators have dirtied. */
@@ -90,11 +102,13 @@ static void begin_census(struct brg_worker *worker, struct brg_packet *packet) {
 
 enum brg_status brg_buckets_declare(struct brg_heap *heap, struct brg_error *error) {
   static const struct brg_packet_kind condemning = {"condemn", condemn},
+                                      listing = {"new objects", begin_listing},
                                       roots = {"roots", begin_trace}, weak = {"weak", settle_weak},
                                       finalizers = {"finalizers", settle_finalizers},
                                       census = {"census", begin_census};
   struct brg_bucket_spec specs[] = {
-      [BRG_BUCKET_PREPARE] = {.name = "prepare", .start = {&condemning}},
+      [BRG_BUCKET_PREPARE] = {.name = "prepare",
+                              .start = {heap->space.lists_new ? &listing : &condemning}},
       [BRG_BUCKET_TRACE] = {.name = "trace", .start = {&roots}},
       [BRG_BUCKET_WEAK] = {.name = "weak", .sentinel = {&weak}},
       [BRG_BUCKET_FINALIZE] = {.name = "finalize", .sentinel = {&finalizers}},

@@ -43,6 +43,7 @@ static enum brg_status choose_plan(struct brg_heap *heap, const struct brg_plan 
       (allows & BRG_MOVING) &&
       (plan->evacuate || plan->nursery == BRG_COPYING_NURSERY || options->move_everything);
   heap->space.arms_cards = plan->nursery != BRG_NO_NURSERY;
+  heap->space.lists_new = allows & BRG_AMBIGUOUS_SLOTS;
   heap->space.poisons = options->move_everything;
   heap->space.arena.has_lines = plan->layout == BRG_LINES;
   return BRG_OK;

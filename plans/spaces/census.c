@@ -96,7 +96,8 @@ static void count_small(struct brg_space *space, size_t index, bool full,
   count(&findings->counted, live, full ? (struct amount){0} : old, block->kind);
   count(&findings->promoted, live, old, block->kind);
 
-  if ((full && block->live_cells && !space->stale_mark_words) || block->condemned)
+  if ((full && block->live_cells && !space->stale_mark_words) || block->condemned ||
+      space->lists_new)
     memset(&arena->spare_marks[index * BRG_BLOCK_MARK_WORDS], 0,
            BRG_BLOCK_MARK_WORDS * sizeof(uint64_t));
   if (live.objects || block->live_cells)
@@ -133,7 +134,7 @@ static void count_large(struct brg_space *space, size_t index, bool full,
     struct brg_extent object = brg_large_at(arena, index * BRG_BLOCK_BYTES + page * BRG_PAGE_BYTES);
     bool live = brg_is_marked(arena->marks, object.offset), old = block->large_old >> page & 1;
     if (live || old) set_cards(space, object, live);
-    if (full && old) arena->spare_marks[object.offset / BRG_GRANULE / 64] = 0;
+    if ((full && old) || space->lists_new) arena->spare_marks[object.offset / BRG_GRANULE / 64] = 0;
     struct amount whole = {1, object.bytes / BRG_GRANULE}, none = {0};
     if (live && (full || !old)) count(&findings->counted, whole, none, object.kind);
     if (live && !old) count(&findings->promoted, whole, none, object.kind);

@@ -23,6 +23,20 @@ struct brg_extent brg_space_find(const struct brg_space *space, size_t offset) {
   return is_object ? brg_space_extent(arena, start) : (struct brg_extent){0};
 }
 
+void brg_space_list_new(struct brg_space *space, size_t word) {
+  struct brg_arena *arena = &space->arena;
+  /* Relaxed: the pause orders it. */
+  BRG_FOR_EACH_BIT (bit, brg_load_relaxed(&arena->touched[word])) {
+    const struct brg_block *block = &arena->blocks[word * 64 + bit];
+    size_t offset = brg_block_offset(arena, block);
+    if (block->cell_bytes)
+      brg_bits_stripe(arena->marks, offset / BRG_GRANULE, (offset + block->cursor) / BRG_GRANULE,
+                      block->cell_bytes / BRG_GRANULE);
+    BRG_FOR_EACH_BIT (page, block->large_heads)
+      brg_set_mark(arena->marks, offset + page * BRG_PAGE_BYTES, false);
+  }
+}
+
 void brg_space_walk(const struct brg_space *space, size_t extent,
                     void (*visit)(brg_ref ref, size_t bytes, enum brg_kind kind, void *data),
                     void *data) {

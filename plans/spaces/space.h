@@ -23,6 +23,7 @@ static inline void brg_tally_add(struct brg_tally *tally, struct brg_tally more)
 struct brg_space {
   struct brg_arena arena;
   bool arms_cards; /* the plan has a nursery */
+  bool lists_new;  /* a trace begins with brg_space_list_new */
   bool poisons;    /* what objects have moved out of is overwritten */
 
   _Alignas(BRG_CACHE_LINE) struct brg_lock lock; /* covers all below */
@@ -52,6 +53,10 @@ struct brg_extent {
 /* The object that holds the byte at `offset`; its `bytes` are 0 if there is none. Exact in a pause,
  * until the block is condemned. */
 struct brg_extent brg_space_find(const struct brg_space *space, size_t offset);
+
+/* Before a full trace over cells: sets the last trace's marks for the objects allocated since, in
+ * one word's blocks, so that they tell every object from a free cell. */
+void brg_space_list_new(struct brg_space *space, size_t word);
 
 /* The object that starts at `offset`. */
 struct brg_extent brg_space_extent(const struct brg_arena *arena, size_t offset);

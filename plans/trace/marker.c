@@ -25,6 +25,8 @@ struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worke
       .shared = marks_are_shared(marker),
       .tracer = &marker->tracer,
       .held_index = BRG_NO_WORD,
+      .objects = arena->marks,
+      .shapes = arena->shapes,
   };
   return &marker->tracer.visitor;
 }

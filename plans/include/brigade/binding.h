@@ -17,6 +17,9 @@ enum brg_allowance {
   /* Mutators' stacks and registers are roots, and pin what they may point into. `scan` must then
      accept an object that is all zeroes. */
   BRG_CONSERVATIVE_STACKS = 8,
+  /* Any word may or may not be a reference, and is visited with brg_visit_words. This rules out
+     moving, a barrier and BRG_LINES. */
+  BRG_AMBIGUOUS_SLOTS = 16,
 };
 
 /* Callbacks that take a visitor run in a pause, on any worker, and several at once. They must not

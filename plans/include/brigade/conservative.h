@@ -35,3 +35,36 @@ BRG_INLINE struct brg_cell brg_cell_at(const struct brg_atlas *atlas, const void
   cell.kind = (enum brg_kind)shape.kind;
   return cell;
 }
+
+/* Where a word must point to keep an object alive. */
+enum brg_reach {
+  BRG_FIRST_GRANULE, /* at its start, give or take a tag */
+  BRG_ANY_BYTE,
+};
+
+typedef uintptr_t __attribute__((may_alias)) brg_any_word;
+
+/* As brg_visit_ambiguous, but compiled into the trace loop, for a binding with BRG_AMBIGUOUS_SLOTS.
+ * `reach` should be a constant. Leave long arrays to brg_visit_elements. */
+BRG_INLINE void brg_visit_words(struct brg_visitor *visitor, const brg_any_word *first,
+                                size_t count, enum brg_reach reach) {
+  if (BRG_UNLIKELY(!visitor->span)) { /* an observer's, such as the verifier's */
+    BRG_LEND_VISITOR(visitor, lent, brg_visit_ambiguous(lent, first, first + count));
+    return;
+  }
+  for (const brg_any_word *slot = first; slot < first + count; slot++) {
+    uintptr_t offset = *slot - visitor->base;
+    if (offset >= visitor->span) continue;
+    if (reach == BRG_ANY_BYTE) {
+      struct brg_shape shape = visitor->shapes[offset / BRG_BLOCK_BYTES];
+      if (BRG_UNLIKELY(!shape.cell_bytes)) {
+        BRG_LEND_VISITOR(visitor, lent, brg_visit_ambiguous(lent, slot, slot + 1));
+        continue;
+      }
+      offset = brg_shape_cell(shape, offset);
+    }
+    if (BRG_LIKELY(visitor->objects[offset / BRG_MARK_WORD_BYTES] >> (offset / BRG_GRANULE % 64) &
+                   1))
+      brg_visit_ref(visitor, slot, (brg_ref)(visitor->base + offset / BRG_GRANULE * BRG_GRANULE));
+  }
+}

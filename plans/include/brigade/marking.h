@@ -47,6 +47,8 @@ struct brg_visitor {
   bool held_scanned;                /* the held word's objects are BRG_SCANNED */
   bool shared;                      /* other workers may be marking */
   struct brg_tracer *tracer;
+  const uint64_t *objects; /* with BRG_AMBIGUOUS_SLOTS: like `marks`, for all that exist */
+  const struct brg_shape *shapes;
 };
 
 /* One packet's queues. Each ring holds its entries [out, in). */
