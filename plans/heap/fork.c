@@ -26,6 +26,7 @@ static void before_fork(void) {
   lock_heaps();
   struct brg_heap *heap;
   cds_list_for_each_entry (heap, &heaps, link) {
+    if (heap->binding.interrupt) continue; /* it keeps its threads out of the library */
     brg_world_stop_surely(&heap->world, own_running_member(heap));
     if (heap->cycle.marking) brg_cycle_settle(heap);
   }
@@ -54,7 +55,7 @@ static void forget_other_threads(struct brg_heap *heap) {
   if (heap->cycle.schedule) brg_schedule_forget_threads(heap->cycle.schedule);
   drop_others(&heap->world, &heap->world.members, brg_own_member(heap));
   drop_others(&heap->world, &heap->world.joining, NULL);
-  heap->world.insistent = 1;
+  heap->world.insistent = heap->world.stopped_surely;
   brg_store_relaxed(&heap->starved, 0); /* no other thread exists */
 }
 
@@ -67,6 +68,7 @@ static void after_fork(bool in_child) {
     if (in_child) forget_other_threads(heap);
   }
   cds_list_for_each_entry (heap, &heaps, link) {
+    if (heap->binding.interrupt) continue;
     if (!in_child) BRG_PROBE(resume, heap->world.source, 0); /* the pause was the parent's */
     brg_world_resume(&heap->world);
   }

@@ -21,6 +21,9 @@ static enum brg_status adopt_binding(struct brg_heap *heap, const struct brg_hea
                                      struct brg_error *error) {
   if (!spec->binding || !spec->binding->scan)
     return brg_fail(error, BRG_INVALID, "the binding has no scan function");
+  if (spec->binding->interrupt && (spec->binding->allows & BRG_BARRIER))
+    return brg_fail(error, BRG_INVALID,
+                    "a binding that interrupts its threads cannot allow BRG_BARRIER");
   heap->binding = *spec->binding;
   if (!heap->binding.trace_loop) heap->binding.trace_loop = brg_trace_loop_indirect;
   heap->vm = spec->vm;
@@ -123,6 +126,7 @@ static enum brg_status start_scheduler(struct brg_heap *heap, struct brg_pool *s
   if (!heap->schedule) return error->status;
   brg_world_init(&heap->world, heap->schedule);
   heap->world.stall_warning_ns = heap->options.stall_warning_ns;
+  heap->world.interrupt = heap->binding.interrupt;
   heap->world.orders = (struct brg_orders){.barrier_span = heap->space.arena.span};
   return brg_buckets_declare(heap, error) ? error->status : brg_cycle_declare(heap, error);
 }

@@ -132,6 +132,11 @@ void brg_poll_slow(struct brg_mutator *mutator) {
   brg_blocking_end(mutator);
 }
 
+void brg_park(struct brg_mutator *mutator) {
+  struct brg_member *member = brg_member_of(mutator);
+  if (brg_is_awaited(mutator)) brg_world_park(&member->heap->world, member);
+}
+
 void brg_mutator_nap(struct brg_mutator *mutator) {
   brg_blocking_begin(mutator);
   brg_nap();

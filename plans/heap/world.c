@@ -5,7 +5,7 @@
 
 /* Each change of a state word is acq_rel and pairs with the other side's last, which hands over the
  * heap in both directions. */
-enum { STOP = BRG_STOP_REQUESTED, SAFE = 2, WAITING = 4 };
+enum { STOP = BRG_STOP_REQUESTED, SAFE = BRG_SAFE, WAITING = 4 };
 
 /* `awaited` counts in steps; its low bit says that the requester sleeps. */
 enum { REQUESTER_SLEEPS = 1, ONE_AWAITED = 2 };
@@ -62,11 +62,21 @@ static void sleep_until_resumed(struct brg_world *world, struct brg_member *memb
   }
 }
 
-void brg_world_turn_running(struct brg_world *world, struct brg_member *member) {
+/* Turns running and returns false; or, in a pause, leaves that to the resume. */
+static bool must_wait(struct brg_member *member) {
   uint32_t state = brg_load_acquire(state_of(member));
   while (!brg_cas_acq_rel(state_of(member), &state, state & STOP ? state | WAITING : 0)) {
   }
-  if (!(state & STOP)) return;
+  return state & STOP;
+}
+
+void brg_world_park(struct brg_world *world, struct brg_member *member) {
+  brg_world_turn_safe(world, member);
+  if (must_wait(member)) sleep_until_resumed(world, member);
+}
+
+void brg_world_turn_running(struct brg_world *world, struct brg_member *member) {
+  if (!must_wait(member)) return;
   /* A stopped mutator spins for work, which must not take a CPU from one that has yet to stop. */
   bool crowded = brg_load_relaxed(&world->awaited) / ONE_AWAITED >= brg_max(world->cpus - 1, 1);
   if (crowded)
@@ -147,6 +157,7 @@ static void request_stop(struct brg_world *world, struct brg_member *requester) 
   brg_sub_acq_rel(&world->awaited, already_safe * ONE_AWAITED);
   brg_unlock(&world->lock);
   if (requester && requester->stack) brg_stack_capture(requester->stack);
+  if (requester && world->interrupt) world->interrupt(&requester->mutator);
   await_arrivals(world, requester);
 }
 

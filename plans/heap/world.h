@@ -49,6 +49,7 @@ struct brg_world {
   struct brg_probe_source source;
   uint64_t stall_warning_ns;
   unsigned cpus;
+  void (*interrupt)(struct brg_mutator *requester); /* the binding's */
 
   struct brg_lock lock;
   struct cds_list_head members; /* fixed once they have all stopped, until the resume */
@@ -88,3 +89,6 @@ void brg_nap(void);
 /* Promises not to touch the heap; takes that back, once no pause is under way. */
 void brg_world_turn_safe(struct brg_world *world, struct brg_member *member);
 void brg_world_turn_running(struct brg_world *world, struct brg_member *member);
+
+/* Both of those, for a signal handler. */
+void brg_world_park(struct brg_world *world, struct brg_member *member);

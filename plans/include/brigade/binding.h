@@ -47,6 +47,14 @@ struct brg_binding {
   void (*before_trace)(struct brg_mutator *requester); /* in the pause, before each collection */
   void (*after_resume)(struct brg_mutator *requester);
 
+  /* For threads that never poll. It runs once for each pause, on the thread that makes it, when the
+   * stop has been requested. It signals those for which brg_is_awaited holds, and their handlers
+   * call brg_park; first it should let any that are inside the library stop by themselves.
+   *
+   * A parked thread may hold a lock that fork() takes, so a fork stops nobody: the binding must
+   * keep the other threads out of the library meanwhile, and have no barrier. */
+  void (*interrupt)(struct brg_mutator *requester);
+
   /* Called just before an allocation returns NULL. It may leave by longjmp. */
   void (*out_of_memory)(struct brg_mutator *mutator, size_t bytes);
 

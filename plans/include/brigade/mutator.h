@@ -14,7 +14,7 @@ struct brg_buffer {
   char *cursor, *limit;
 };
 
-enum { BRG_STOP_REQUESTED = 1 };
+enum { BRG_STOP_REQUESTED = 1, BRG_SAFE = 2 };
 enum { BRG_CARD_ARMED = 1 };
 
 /* Public for the inline code below, and for JITs that emit the same. */
@@ -128,6 +128,17 @@ BRG_INLINE void brg_poll(struct brg_mutator *mutator) {
   if (BRG_UNLIKELY(__atomic_load_n(&mutator->state, __ATOMIC_RELAXED) & BRG_STOP_REQUESTED))
     brg_poll_slow(mutator);
 }
+
+/* Whether a pause is waiting for this mutator. Any thread may ask, while it is attached. */
+BRG_INLINE bool brg_is_awaited(const struct brg_mutator *mutator) {
+  /* Relaxed: a hint, as the mutator may stop at any moment. */
+  return (__atomic_load_n(&mutator->state, __ATOMIC_RELAXED) & (BRG_STOP_REQUESTED | BRG_SAFE)) ==
+         BRG_STOP_REQUESTED;
+}
+
+/* As brg_poll, but async-signal-safe: the thread only sleeps, and runs no packets. The signal must
+ * not have interrupted an allocation or any other call of the library's. Safepoint. */
+BRG_API void brg_park(struct brg_mutator *mutator);
 
 BRG_INLINE bool brg_barrier_is_needed(const struct brg_mutator *mutator, const void *slot) {
   if (!mutator->cards) return false;
