@@ -1,5 +1,6 @@
 #include "plans/heap/allocate.h"
 
+#include <brigade/conservative.h>
 #include <string.h>
 
 #include "plans/heap/mutator.h"
@@ -67,15 +68,24 @@ bool brg_request_serve(struct brg_request *request, bool urgent) {
   return request->object != NULL;
 }
 
+static inline bool refill(struct brg_member *member, enum brg_kind kind,
+                          struct brg_size_class size) {
+  struct brg_space *space = &member->heap->space;
+  return brg_allocator_next_run(&member->allocator, &space->arena, kind, size) ||
+         brg_allocator_next_spare(&member->allocator, space, kind, size);
+}
+
+bool brg_refill(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
+  struct brg_member *member = brg_member_of(mutator);
+  /* Runs are cut short so that the slow path sees the allocations. */
+  return !member->allocator.run_limit && refill(member, kind, brg_size_class_of(bytes));
+}
+
 /* Takes a cell without the lock, if the mutator has one within reach. */
 static inline brg_ref take_own_cell(struct brg_member *member, enum brg_kind kind, size_t bytes) {
-  struct brg_space *space = &member->heap->space;
   struct brg_size_class size = brg_size_class_of(bytes);
   struct brg_buffer *buffer = &member->mutator.buffers[kind][size.index];
-  if (buffer->cursor == buffer->limit &&
-      !brg_allocator_next_run(&member->allocator, &space->arena, kind, size) &&
-      !brg_allocator_next_spare(&member->allocator, space, kind, size))
-    return NULL;
+  if (buffer->cursor == buffer->limit && !refill(member, kind, size)) return NULL;
   brg_ref object = brg_buffer_take(buffer, size.cell_bytes);
   if (kind != BRG_LEAF) brg_zero_cell((char *)object, size.cell_bytes);
   return object;
@@ -85,7 +95,9 @@ static inline brg_ref take_own_cell(struct brg_member *member, enum brg_kind kin
  * they are waiting for this one. */
 static bool await_enabling(struct brg_member *member) {
   struct brg_heap *heap = member->heap;
-  if (heap->options.plan->never_collects || member->disable_depth > 0) return false;
+  if (heap->options.plan->never_collects || member->disable_depth > 0 ||
+      brg_load_relaxed(&heap->holds) > 0)
+    return false;
   uint64_t until = brg_now_ns() + heap->options.stall_warning_ns;
   while (!brg_heap_may_collect(heap) && brg_now_ns() < until) brg_mutator_nap(&member->mutator);
   return brg_heap_may_collect(heap);

@@ -1,6 +1,7 @@
 /* A heap's life. */
 #include "plans/heap/heap.h"
 
+#include <brigade/pacing.h>
 #include <brigade/tracing.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -180,6 +181,20 @@ void brg_heap_destroy(struct brg_heap *heap) {
   brg_records_destroy(&heap->finalizers.records);
   brg_hashes_destroy(&heap->hashes);
   free(heap);
+}
+
+void brg_set_heap_bounds(struct brg_mutator *mutator, size_t min_bytes, size_t max_bytes) {
+  struct brg_heap *heap = brg_member_of(mutator)->heap;
+  struct brg_pages *pages = &heap->space.pages;
+  brg_lock(&heap->space.lock);
+  max_bytes = brg_max(brg_max(max_bytes ? max_bytes : SIZE_MAX, MIB), brg_pages_footprint(pages));
+  max_bytes = brg_min(max_bytes, heap->options.heap_max);
+  min_bytes = brg_min(brg_max(min_bytes, heap->options.heap_min), max_bytes);
+  brg_pages_set_limit(pages, max_bytes);
+  brg_pacer_rebound(&heap->pacer, brg_pages_room_in(pages, min_bytes),
+                    brg_pages_room_in(pages, max_bytes));
+  heap->tight_collections = 0;
+  brg_unlock(&heap->space.lock);
 }
 
 struct brg_range brg_heap_addresses(const struct brg_heap *heap) {

@@ -39,6 +39,7 @@ struct brg_heap {
 
   /* Relaxed: a pause orders a running mutator's change before the collection that reads it. */
   _Atomic unsigned disablers; /* mutators that have disabled collection */
+  _Atomic unsigned holds;     /* by brg_hold_collection */
   _Atomic unsigned starved;   /* mutators that wait for them to stop */
 
   /* Under the space's lock. */

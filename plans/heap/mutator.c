@@ -159,3 +159,12 @@ void brg_enable_collection(struct brg_mutator *mutator) {
   BRG_CHECK("mutator.enables-after-it-disables", member->disable_depth > 0);
   if (--member->disable_depth == 0) brg_sub_relaxed(&member->heap->disablers, 1);
 }
+
+void brg_hold_collection(struct brg_mutator *mutator) {
+  brg_add_relaxed(&brg_member_of(mutator)->heap->holds, 1);
+}
+
+void brg_release_collection(struct brg_mutator *mutator) {
+  BRG_CHECK("heap.released-after-it-is-held",
+            brg_sub_relaxed(&brg_member_of(mutator)->heap->holds, 1) > 0);
+}

@@ -14,5 +14,6 @@ void brg_pause_as_planned(struct brg_member *requester);
 void brg_pause_if_due(struct brg_member *member);
 
 static inline bool brg_heap_may_collect(const struct brg_heap *heap) {
-  return !heap->options.plan->never_collects && brg_load_relaxed(&heap->disablers) == 0;
+  return !heap->options.plan->never_collects && brg_load_relaxed(&heap->disablers) == 0 &&
+         brg_load_relaxed(&heap->holds) == 0;
 }

@@ -20,9 +20,14 @@ static void set_frontier(struct brg_pages *pages, size_t frontier) {
 }
 
 void brg_pages_init(struct brg_pages *pages, struct brg_arena *arena, size_t limit_bytes) {
-  *pages = (struct brg_pages){
-      .arena = arena, .limit_bytes = limit_bytes, .reserve = reserve_for(limit_bytes)};
-  set_frontier(pages, 0);
+  *pages = (struct brg_pages){.arena = arena};
+  brg_pages_set_limit(pages, limit_bytes);
+}
+
+void brg_pages_set_limit(struct brg_pages *pages, size_t limit_bytes) {
+  pages->limit_bytes = limit_bytes;
+  pages->reserve = reserve_for(limit_bytes);
+  set_frontier(pages, pages->frontier);
 }
 
 size_t brg_pages_room_in(const struct brg_pages *pages, size_t heap_bytes) {

@@ -43,6 +43,9 @@ struct brg_run {
 
 void brg_pages_init(struct brg_pages *pages, struct brg_arena *arena, size_t limit_bytes);
 
+/* To no less than the footprint. */
+void brg_pages_set_limit(struct brg_pages *pages, size_t limit_bytes);
+
 /* The most that objects could take of a heap of `heap_bytes`, given its tables and reserve. */
 size_t brg_pages_room_in(const struct brg_pages *pages, size_t heap_bytes);
 

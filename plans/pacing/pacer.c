@@ -62,6 +62,13 @@ void brg_pacer_init(struct brg_pacer *pacer, struct brg_pacer_config config) {
                               .target_bytes = target};
 }
 
+void brg_pacer_rebound(struct brg_pacer *pacer, uint64_t min_bytes, uint64_t max_bytes) {
+  pacer->config.min_bytes = min_bytes;
+  pacer->config.max_bytes = max_bytes;
+  pacer->target_bytes = target_for(&pacer->config, pacer->live_bytes, 1);
+  pacer->budget = pacer->cycle_room = pacer->target_bytes - pacer->live_bytes;
+}
+
 static void raise_by(uint64_t *counter, uint64_t amount) {
   *counter = brg_saturating_add(*counter, amount);
 }
@@ -88,6 +95,8 @@ void brg_pacer_free_external(struct brg_pacer *pacer, uint64_t bytes) {
   pacer->external_old = brg_saturating_sub(pacer->external_old, bytes);
   pacer->external_lasting = brg_min(pacer->external_lasting, pacer->external_old);
 }
+
+void brg_pacer_refund(struct brg_pacer *pacer, uint64_t bytes) { raise_by(&pacer->budget, bytes); }
 
 void brg_pacer_resume(struct brg_pacer *pacer, uint64_t bytes) {
   raise_by(&pacer->slice.resumed, bytes);

@@ -55,9 +55,12 @@ struct brg_pacer {
 
 void brg_pacer_init(struct brg_pacer *pacer, struct brg_pacer_config config);
 
+void brg_pacer_rebound(struct brg_pacer *pacer, uint64_t min_bytes, uint64_t max_bytes);
+
 void brg_pacer_allocate(struct brg_pacer *pacer, uint64_t bytes, bool suspended);
 void brg_pacer_allocate_external(struct brg_pacer *pacer, uint64_t bytes, bool suspended);
 void brg_pacer_free_external(struct brg_pacer *pacer, uint64_t bytes);
+void brg_pacer_refund(struct brg_pacer *pacer, uint64_t bytes); /* freed on the heap, by the VM */
 void brg_pacer_resume(struct brg_pacer *pacer, uint64_t bytes);
 
 /* allocated - suspended + resumed */

@@ -68,3 +68,11 @@ BRG_INLINE void brg_visit_words(struct brg_visitor *visitor, const brg_any_word 
       brg_visit_ref(visitor, slot, (brg_ref)(visitor->base + offset / BRG_GRANULE * BRG_GRANULE));
   }
 }
+
+/* For a VM that hands out whole runs of cells: fills the mutator's empty buffer for this size, if
+ * the blocks that it already holds can. The cells are not zeroed. It is not a safepoint. */
+BRG_API bool brg_refill(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes);
+
+/* Frees at once an object of more than BRG_MAX_SMALL_BYTES, to which nothing refers, for a binding
+ * with BRG_AMBIGUOUS_SLOTS. It no longer counts towards the next collection. */
+BRG_API void brg_free_large(struct brg_mutator *mutator, brg_ref object);

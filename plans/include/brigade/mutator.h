@@ -56,6 +56,11 @@ BRG_API void brg_blocking_call(struct brg_mutator *mutator, void (*body)(void *d
 BRG_API void brg_disable_collection(struct brg_mutator *mutator);
 BRG_API void brg_enable_collection(struct brg_mutator *mutator);
 
+/* The same for a VM in which one thread may end what another began: they nest across the heap, and
+ * any thread's allocation fails if it fills up. Neither is a safepoint. */
+BRG_API void brg_hold_collection(struct brg_mutator *mutator);
+BRG_API void brg_release_collection(struct brg_mutator *mutator);
+
 /* Collects, and then calls `visit` for each object while the others are still stopped. `bytes` is
  * the size of the object's cell. `visit` must not allocate. Safepoint. */
 BRG_API void brg_walk_heap(struct brg_mutator *mutator,

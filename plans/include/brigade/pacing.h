@@ -34,6 +34,10 @@ BRG_API void brg_ramp_unwind(struct brg_mutator *mutator, struct brg_ramp ramp);
 /* Owes the work after all. Any thread may call it, any number of times. */
 BRG_API void brg_ramp_down(struct brg_heap *heap, struct brg_work work);
 
+/* Narrows the options heap-min and heap-max, which stay in force, from now on; 0 lifts a bound. A
+ * heap that is already larger stops growing. It is not a safepoint. */
+BRG_API void brg_set_heap_bounds(struct brg_mutator *mutator, size_t min_bytes, size_t max_bytes);
+
 /* Reports memory outside the heap that objects own, so that it is paced and profiled as allocation.
  * heap-max does not bound it. The first is a safepoint; any thread may call the second. */
 BRG_API void brg_external_allocated(struct brg_mutator *mutator, const void *address, size_t bytes);
