@@ -65,7 +65,8 @@ void brg_pacer_init(struct brg_pacer *pacer, struct brg_pacer_config config) {
 void brg_pacer_rebound(struct brg_pacer *pacer, uint64_t min_bytes, uint64_t max_bytes) {
   pacer->config.min_bytes = min_bytes;
   pacer->config.max_bytes = max_bytes;
-  pacer->target_bytes = target_for(&pacer->config, pacer->live_bytes, 1);
+  pacer->target_bytes =
+      target_for(&pacer->config, pacer->live_bytes, &(struct brg_outcome){.mutators = 1});
   pacer->budget = pacer->cycle_room = pacer->target_bytes - pacer->live_bytes;
 }
 

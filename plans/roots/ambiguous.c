@@ -20,6 +20,7 @@ void brg_visit_ambiguous(struct brg_visitor *visitor, const void *from, const vo
     struct brg_extent found = brg_space_find(space, offset);
     if (found.bytes) brg_visit_ref(visitor, (const void *)slot, brg_object_at(arena, found.offset));
   }
+  brg_write_back_marks(visitor); /* it may be on loan */
 }
 
 static void visit_words(void *first, size_t count, struct brg_visitor *visitor) {
