@@ -8,6 +8,7 @@
   COMMAND(options, "list the options of a heap") \
   COMMAND(trace, "record a program's collections, with LTTng or bpftrace") \
   COMMAND(timeline, "explain the pauses in a recording") \
+  COMMAND(profile, "say which call stacks held the memory at the peak") \
   COMMAND(stress, "check and compare scheduling policies on real threads") \
   COMMAND(sim, "check and compare them on simulated cores") \
   /* in the order of the help */

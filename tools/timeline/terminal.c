@@ -21,20 +21,6 @@ static struct quantity share(uint64_t part, uint64_t whole) {
   return format_percent(whole ? (double)part / (double)whole : 0);
 }
 
-/* Prints a user's text so that it cannot steer the terminal, padded to `columns`. */
-static void print_text(FILE *out, const char *utf8, int columns) {
-  for (const char *at = utf8; *at; at = g_utf8_next_char(at)) {
-    gunichar letter = g_utf8_get_char(at);
-    if (g_unichar_isprint(letter)) {
-      fwrite(at, 1, g_utf8_next_char(at) - at, out);
-      columns -= g_unichar_iszerowidth(letter) ? 0 : 1 + g_unichar_iswide(letter);
-    } else {
-      columns -= fprintf(out, "\\u%04" PRIx32, letter);
-    }
-  }
-  fprintf(out, "%*s", MAX(columns, 0), "");
-}
-
 static void print_row(FILE *out, const char *name, const char *const cells[]) {
   print_text(out, name, NAME_COLUMNS);
   for (; *cells; cells++)

@@ -1,0 +1,112 @@
+#include "tools/profile/reader.h"
+
+#include "tools/profile/symbols.h"
+#include "tools/timeline/failure.h"
+
+/* Returns what each of the file's frames stands for: an array of arrays of frames. */
+static GPtrArray *read_frames(struct profile *profile, json_t *frames) {
+  g_autoptr(GHashTable) modules = symbols_create();
+  g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+  for (size_t i = 0; i < json_array_size(frames); i++) {
+    struct native_frame native = {.build_id = "", .function = ""};
+    const char *file = "";
+    json_int_t line = 0, address = 0;
+    if (json_unpack(json_array_get(frames, i), "{s?s s?s s?I s?s s?s s?I}", "function",
+                    &native.function, "file", &file, "line", &line, "module", &native.module,
+                    "build_id", &native.build_id, "address", &address))
+      return NULL;
+    native.address = (uint64_t)address;
+    GPtrArray *named = g_ptr_array_new();
+    g_ptr_array_add(all, named);
+    if (native.module)
+      symbols_resolve(modules, profile, &native, named);
+    else
+      g_ptr_array_add(named, (void *)profile_frame(profile, native.function, file, (uint32_t)line));
+  }
+  return g_steal_pointer(&all);
+}
+
+static void add_marker(struct profile *profile, GPtrArray *stack, const char *name) {
+  g_ptr_array_add(stack, (void *)profile_frame(profile, name, "", 0));
+}
+
+/* The library's inline allocation is in every native stack, and tells nothing. */
+static void add_frames(GPtrArray *stack, const GPtrArray *named, bool innermost) {
+  size_t i = 0;
+  while (innermost && i + 1 < named->len &&
+         g_str_has_prefix(((const struct frame *)named->pdata[i])->function, "brg_"))
+    i++;
+  for (; i < named->len; i++) g_ptr_array_add(stack, named->pdata[i]);
+}
+
+static bool is_count(const json_t *json) {
+  return json_is_integer(json) && json_integer_value(json) >= 0;
+}
+
+static bool read_site(struct profile *profile, const json_t *site, const GPtrArray *frames) {
+  uint64_t amounts[MEASURES];
+  for (size_t i = 0; i < MEASURES; i++) {
+    const json_t *amount = json_object_get(site, measures[i].key);
+    if (!is_count(amount)) return false;
+    amounts[i] = (uint64_t)json_integer_value(amount);
+  }
+  const json_t *numbers = json_object_get(site, "stack");
+  g_autoptr(GPtrArray) stack = g_ptr_array_new();
+  if (json_is_true(json_object_get(site, "off_heap"))) add_marker(profile, stack, "[off-heap]");
+  for (size_t i = 0; i < json_array_size(numbers); i++) {
+    const json_t *number = json_array_get(numbers, i);
+    if (!is_count(number) || json_integer_value(number) >= frames->len) return false;
+    add_frames(stack, frames->pdata[json_integer_value(number)], i == 0);
+  }
+  if (json_is_true(json_object_get(site, "cut"))) add_marker(profile, stack, "[more frames]");
+  if (stack->len == 0) return false;
+  sites_add(&profile->sites, (const struct frame *const *)stack->pdata, stack->len, amounts);
+  return true;
+}
+
+static void add_notes(struct profile *profile) {
+  if (profile_main_measure(profile) != PEAK)
+    g_ptr_array_add(profile->notes,
+                    g_strdup("No full collection had run, so garbage cannot be told from what was "
+                             "held; the high-water mark stands in for the peak."));
+  if (profile_number(profile, "lost"))
+    g_ptr_array_add(profile->notes,
+                    g_strdup_printf("The profiler had no memory for %" G_GUINT64_FORMAT
+                                    " samples, so the figures are too low.",
+                                    profile_number(profile, "lost")));
+}
+
+static bool read_document(struct profile *profile, const char *path, GError **error) {
+  json_t *document = profile->about;
+  uint64_t version = profile_number(profile, "version");
+  if (!g_str_equal(profile_text(profile, "format"), "brigade-profile") || version == 0)
+    return timeline_fail(error, "%s is not a Brigade profile", path);
+  if (version > PROFILE_VERSION)
+    return timeline_fail(error, "%s has version %" G_GUINT64_FORMAT ", and needs a later release",
+                         path, version);
+  const json_t *sites = json_object_get(document, "sites");
+  g_autoptr(GPtrArray) frames = read_frames(profile, json_object_get(document, "frames"));
+  if (!frames || !json_is_array(sites))
+    return timeline_fail(error, "%s is damaged: its %s cannot be read", path,
+                         frames ? "sites" : "frames");
+  for (size_t i = 0; i < json_array_size(sites); i++)
+    if (!read_site(profile, json_array_get(sites, i), frames))
+      return timeline_fail(error, "%s is damaged: site %zu cannot be read", path, i + 1);
+  json_object_del(document, "sites");
+  json_object_del(document, "frames");
+  add_notes(profile);
+  return true;
+}
+
+bool profile_read(struct profile *profile, const char *path, GError **error) {
+  g_autofree char *text = NULL;
+  size_t length;
+  if (!g_file_get_contents(path, &text, &length, error)) return false;
+  size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+  json_error_t why;
+  profile->about = json_loadb(text + mark, length - mark, 0, &why);
+  if (profile->about) return read_document(profile, path, error);
+  g_autofree char *reason = g_strescape(why.text, "\"");
+  return timeline_fail(error, "%s is not a whole Brigade profile: line %d: %s", path, why.line,
+                       reason);
+}
