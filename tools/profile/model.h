@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* The newest that this release reads, and the one that it writes. */
 enum { PROFILE_VERSION = 1 };

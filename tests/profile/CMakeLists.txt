@@ -1,0 +1,11 @@
+add_library(brigade_test_profile STATIC fixture.c)
+target_link_libraries(brigade_test_profile PUBLIC brigade_test_vm PkgConfig::TOOL_LIBRARIES)
+
+foreach(suite accounts bound files sampling threads)
+  brigade_add_suite(${suite} brigade_test_profile)
+endforeach()
+
+add_executable(subject_profile subject.c)
+target_compile_options(subject_profile PRIVATE -g)
+target_link_libraries(subject_profile PRIVATE brigade)
+brigade_add_script(command)
