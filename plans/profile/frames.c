@@ -8,10 +8,12 @@
 enum { MAX_OWN_FRAMES = 8 };
 
 static void append_text(struct brg_frames *frames, const char *text) {
-  size_t length = text ? strnlen(text, BRG_MAX_FRAME_TEXT) : 0;
-  if (length) memcpy(frames->bytes + frames->length, text, length);
-  frames->length += length;
-  frames->bytes[frames->length++] = 0;
+  char *start = frames->bytes + frames->length;
+  size_t length = 0;
+  for (; text && text[length] && length < BRG_MAX_FRAME_TEXT; length++)
+    start[length] = text[length];
+  start[length] = 0;
+  frames->length += length + 1;
 }
 
 bool brg_add_frame(struct brg_frames *frames, const char *function, const char *file,
@@ -29,7 +31,8 @@ bool brg_add_frame(struct brg_frames *frames, const char *function, const char *
 
 static void unwind(struct brg_frames *frames, const void *caller) {
   void *addresses[MAX_OWN_FRAMES + BRG_MAX_FRAMES + 1];
-  size_t end = (size_t)backtrace(addresses, BRG_COUNT_OF(addresses)), first = 0;
+  size_t end = brg_unwind(&frames->unwinder, addresses, BRG_COUNT_OF(addresses)), first = 0;
+  if (end == 0) end = (size_t)backtrace(addresses, BRG_COUNT_OF(addresses));
   while (first < end && addresses[first] != caller) first++;
   if (first == end) { /* the unwinder did not get that far */
     addresses[first = 0] = (void *)caller;

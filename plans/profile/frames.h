@@ -3,6 +3,8 @@
 
 #include <brigade/profile.h>
 
+#include "plans/profile/unwind.h"
+
 enum { BRG_FRAMES_BYTES = 32768 };
 
 /* Innermost first. A native frame is its return address. A VM's is its line, then its function and
@@ -11,6 +13,7 @@ struct brg_frames {
   size_t count, length;
   bool native;
   bool cut; /* outer frames are missing */
+  struct brg_unwinder unwinder;
   char bytes[BRG_FRAMES_BYTES];
 };
 

@@ -47,7 +47,7 @@ struct frame {
   const char *bytes;
   size_t length;
   bool native;
-  size_t number;
+  char number[24]; /* as text after a comma, since it is printed many times over */
   struct frame *next;
 };
 
@@ -65,7 +65,7 @@ static int compare_frames(const void *one, const void *other) {
 }
 
 static const struct frame *list_frame(struct frame_list *list, const char *bytes, bool native) {
-  struct frame wanted = {bytes, brg_frame_bytes(bytes, native), native, list->count};
+  struct frame wanted = {bytes, brg_frame_bytes(bytes, native), native};
   struct frame **found = (struct frame **)tfind(&wanted, &list->tree, compare_frames);
   if (found) return *found;
   struct frame *frame = malloc(sizeof *frame);
@@ -76,7 +76,7 @@ static const struct frame *list_frame(struct frame_list *list, const char *bytes
   }
   *list->end = frame;
   list->end = &frame->next;
-  list->count++;
+  (void)snprintf(frame->number, sizeof frame->number, ",%zu", list->count++);
   return frame;
 }
 
@@ -112,7 +112,7 @@ static bool print_site(FILE *out, const struct brg_site *site, struct frame_list
   for (size_t at = 0; at < site->key.length;) {
     const struct frame *frame = list_frame(frames, site->frames + at, site->key.native);
     if (!frame) return false;
-    fprintf(out, "%s%zu", at ? "," : "", frame->number);
+    for (const char *digit = frame->number + (at == 0); *digit; digit++) putc_unlocked(*digit, out);
     at += frame->length;
   }
   fputs("]}", out);

@@ -28,7 +28,7 @@ static struct brg_lane *join_lane(struct brg_profile *profile) {
 }
 
 struct brg_sampler *brg_sampler_create(struct brg_profile *profile) {
-  struct brg_sampler *sampler = malloc(sizeof *sampler);
+  struct brg_sampler *sampler = calloc(1, sizeof *sampler);
   if (!sampler) return NULL;
   sampler->lane = join_lane(profile);
   sampler->random = brg_mix(brg_now_ns()) + brg_thread_id();

@@ -1,7 +1,7 @@
 add_library(brigade_test_profile STATIC fixture.c)
 target_link_libraries(brigade_test_profile PUBLIC brigade_test_vm PkgConfig::TOOL_LIBRARIES)
 
-foreach(suite accounts bound files sampling threads)
+foreach(suite accounts bound files sampling threads unwind)
   brigade_add_suite(${suite} brigade_test_profile)
 endforeach()
 

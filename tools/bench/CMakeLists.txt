@@ -4,6 +4,7 @@ target_sources(brigade_command PRIVATE
   driver/command.c driver/report.c driver/runner.c driver/series.c
   suites/features.c
   suites/latency.c
+  suites/profile.c
   suites/ramp.c
   suites/scheduler.c
   suites/wide.c
@@ -36,6 +37,7 @@ brigade_add_bench(latency-boehm latency.c boehm.h PkgConfig::BOEHM)
 brigade_add_bench(latency-brigade latency.c brigade.h brigade)
 brigade_add_bench(features-boehm features/main.c on_boehm.h PkgConfig::BOEHM)
 brigade_add_bench(features-brigade features/main.c on_brigade.h brigade)
+brigade_add_bench(bench-profile profile.c brigade.h brigade)
 brigade_add_bench(bench-ramp ramp.c brigade.h brigade)
 
 add_executable(bench-packets packets.c)

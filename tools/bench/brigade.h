@@ -39,13 +39,14 @@ __attribute__((noreturn, cold)) static void brigade_exit(const char *message, in
   exit(status);
 }
 
+static struct brg_binding brigade_binding = {
+    .allows = BRG_MOVING | BRG_BARRIER,
+    .scan = brigade_scan,
+    .trace_loop = BRIGADE_INLINE_SCAN ? brigade_trace_loop : NULL,
+    .thread_roots = brigade_thread_roots,
+};
+
 static void collector_start(size_t heap_bytes, unsigned workers) {
-  static const struct brg_binding binding = {
-      .allows = BRG_MOVING | BRG_BARRIER,
-      .scan = brigade_scan,
-      .trace_loop = BRIGADE_INLINE_SCAN ? brigade_trace_loop : NULL,
-      .thread_roots = brigade_thread_roots,
-  };
   char options[128];
   if (heap_bytes)
     (void)snprintf(options, sizeof options, "workers=%u,heap-min=%zu,heap-max=%zu", workers,
@@ -53,8 +54,8 @@ static void collector_start(size_t heap_bytes, unsigned workers) {
   else
     (void)snprintf(options, sizeof options, "workers=%u", workers);
   struct brg_error error;
-  brigade_heap =
-      brg_heap_create(&(struct brg_heap_spec){.binding = &binding, .options = options}, &error);
+  brigade_heap = brg_heap_create(
+      &(struct brg_heap_spec){.binding = &brigade_binding, .options = options}, &error);
   if (!brigade_heap) brigade_exit(error.message, 2);
 }
 

@@ -26,7 +26,9 @@ static uint64_t run_garbage(mutator *m, samples *pauses) {
   return 0;
 }
 
-static void run_workload(mutator *m, void *trial) { ((struct trial *)trial)->workload.run(m, NULL); }
+static void run_workload(mutator *m, void *trial) {
+  ((struct trial *)trial)->workload.run(m, NULL);
+}
 
 static void *run_mutator(void *trial) {
   collector_run_mutator(run_workload, trial);

@@ -12,6 +12,7 @@
   SUITE(pointer, "the same, with the scan called through a pointer") \
   SUITE(scheduler, "the cost of packets and buckets, without a heap") \
   SUITE(ramp, "time and peak memory with and without ramp-ups") \
+  SUITE(profile, "the profiler's overhead, and its scaling to two threads") \
   SUITE(latency, "stalls with concurrent marking, beside mark-sweep and Boehm") \
   SUITE(features, "weak references, roots, fork and more at two sizes, beside Boehm") \
   SUITE(vm, "programs on the example VM") \
