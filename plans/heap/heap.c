@@ -37,6 +37,10 @@ static enum brg_status choose_plan(struct brg_heap *heap, const struct brg_plan 
                                    struct brg_error *error) {
   struct brg_options *options = &heap->options;
   unsigned allows = heap->binding.allows;
+  if (!options->plan && !own && options->pause_goal_ns && !(allows & BRG_BARRIER))
+    return brg_fail(
+        error, BRG_INVALID,
+        "option pause-goal: it needs a binding that allows a write barrier (BRG_BARRIER)");
   if (!options->plan) options->plan = own ? own : brg_plan_choose(allows, options->pause_goal_ns);
   const struct brg_plan *plan = options->plan;
   if (brg_plan_check(plan, allows, error)) return error->status;

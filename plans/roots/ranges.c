@@ -64,6 +64,10 @@ void brg_roots_remove(struct brg_mutator *mutator, struct brg_root_range *range)
 }
 
 struct brg_stack *brg_stack_add(struct brg_mutator *mutator, void *low, size_t bytes) {
+  if (!brg_member_of(mutator)->stack) {
+    brg_report("brg_stack_add needs a binding that allows BRG_CONSERVATIVE_STACKS");
+    return NULL;
+  }
   struct brg_stack *stack = malloc(sizeof *stack);
   if (!stack) return NULL;
   *stack = (struct brg_stack){.low = (uintptr_t)low, .high = (uintptr_t)low + bytes};

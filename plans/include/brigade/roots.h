@@ -32,7 +32,8 @@ BRG_API struct brg_root_range *brg_roots_add(struct brg_mutator *mutator, void *
                                              const struct brg_element *element);
 BRG_API void brg_roots_remove(struct brg_mutator *mutator, struct brg_root_range *range);
 
-/* A coroutine's stack, for a binding with BRG_CONSERVATIVE_STACKS. Only the part in use is read. */
+/* A coroutine's stack, for a binding with BRG_CONSERVATIVE_STACKS; any other gets NULL. Only the
+ * part in use is read. */
 struct brg_stack;
 BRG_API struct brg_stack *brg_stack_add(struct brg_mutator *mutator, void *low, size_t bytes);
 BRG_API void brg_stack_remove(struct brg_mutator *mutator, struct brg_stack *stack);
