@@ -6,42 +6,57 @@
 
 #include "tests/plans/vm.h"
 
-/* What runs have been seen to do, beside the traits HAS_NURSERY and DEFRAGMENTS. */
-enum { FILLS_UP = 1 << 16 };
+/* What runs have been seen to do, beside the traits that a plan has. */
+enum { FILLS_UP = 1 << 16, CLEARS = 1 << 17, FINALIZES = 1 << 18 };
 
-/* Runs 1 to 8 mutators, varying the trace loop, the workers and what the binding allows. */
-static unsigned run_variants(struct plan plan, struct shadow_spec spec, uint64_t *seed) {
+/* Varies the mutators, the trace loop, the workers, the verifier and what the binding allows. */
+static unsigned run_variant(struct plan plan, struct shadow_spec spec, unsigned variant,
+                            uint64_t *seed) {
   char options[128];
-  snprintf(options, sizeof options, "plan=%s,%s", plan.name, spec.options);
+  snprintf(options, sizeof options, "plan=%s,verify=%s,%s", plan.name, variant % 2 ? "on" : "off",
+           spec.options);
   spec.options = options;
-  unsigned seen = 0;
-  unsigned stride = sanitized ? 2 : 1;
-  for (spec.mutators = stride; spec.mutators <= SHADOW_MAX_MUTATORS; spec.mutators += stride) {
-    spec.seed = brg_test_random(seed, UINT64_MAX);
-    spec.indirect_loop = brg_test_random(seed, 2);
-    spec.allows = spec.mutators % 3 ? BRG_MOVING | BRG_BARRIER : plan.needs;
-    unsigned workers = (unsigned)brg_test_random(seed, 5);
-    spec.pool = workers ? pool_with(&eager_policy, workers) : NULL;
-    struct shadow_result result;
-    if (!shadow_run(&spec, &result)) {
-      printf("\n%s with %u mutators: %s\n", options, spec.mutators, result.failure);
-      CU_FAIL("the heap differs from its shadow");
-    }
-    brg_pool_destroy(spec.pool);
-    CU_ASSERT(result.objects_checked > 0);
-    CU_ASSERT_EQUAL(result.stats.collections > 0, (plan.traits & COLLECTS) != 0);
-    if (result.stats.collections > result.stats.full_collections) seen |= HAS_NURSERY;
-    if (result.stats.moved_bytes > 0) seen |= DEFRAGMENTS;
-    if (result.failed_allocations > 0) seen |= FILLS_UP;
+  spec.seed = brg_test_random(seed, UINT64_MAX);
+  spec.mutators = 1 + (unsigned)brg_test_random(seed, variant % 2 ? 2 : SHADOW_MAX_MUTATORS);
+  spec.indirect_loop = brg_test_random(seed, 2);
+  spec.forks = !sanitized;
+  spec.allows = variant % 4 == 2 ? plan.needs : BRG_MOVING | BRG_BARRIER | BRG_EXTERNAL_REFS;
+  if (variant % 3 == 1) spec.allows |= BRG_CONSERVATIVE_STACKS;
+  unsigned workers = (unsigned)brg_test_random(seed, 5);
+  spec.pool = workers ? pool_with(&eager_policy, workers) : NULL;
+  struct shadow_result result;
+  if (!shadow_run(&spec, &result)) {
+    printf("\n%s with %u mutators: %s\n", options, spec.mutators, result.failure);
+    CU_FAIL("the heap differs from its shadow");
   }
-  return seen;
+  brg_pool_destroy(spec.pool);
+  CU_ASSERT(result.objects_checked > 0);
+  struct brg_stats stats = result.stats;
+  return (stats.collections ? COLLECTS : 0) |
+         (stats.collections > stats.full_collections ? HAS_NURSERY : 0) |
+         (stats.moved_bytes ? DEFRAGMENTS : 0) |
+         (stats.concurrent_collections ? MARKS_CONCURRENTLY : 0) |
+         (result.failed_allocations ? FILLS_UP : 0) | (result.weak_cleared ? CLEARS : 0) |
+         (result.finalized ? FINALIZES : 0);
+}
+
+/* Runs at least `least` variants, and more until each thing wanted has been seen. */
+static void run_variants(struct plan plan, struct shadow_spec spec, unsigned least, unsigned wanted,
+                         uint64_t *seed) {
+  unsigned seen = 0;
+  for (unsigned variant = 0; variant < least || ((wanted & ~seen) && variant < 200); variant++)
+    seen |= run_variant(plan, spec, variant, seed);
+  CU_ASSERT_EQUAL(wanted & ~seen, 0);
+  CU_ASSERT_EQUAL(seen & COLLECTS, plan.traits & COLLECTS);
 }
 
 static void test_a_roomy_heap_matches_its_shadow(void) {
   uint64_t seed = brg_test_seed();
   struct shadow_spec spec = {
-      .options = "heap-max=64M", .steps = scaled(80000), .live_bytes = 8 * MIB};
-  for (struct plan plan = {0}; next_plan(&plan, ANY_PLAN);) run_variants(plan, spec, &seed);
+      .options = "heap-max=64M", .steps = sanitized ? 4000 : 40000, .live_bytes = 4 * MIB};
+  for (struct plan plan = {0}; next_plan(&plan, ANY_PLAN);)
+    run_variants(plan, spec, sanitized ? 2 : 6, plan.traits & COLLECTS ? CLEARS | FINALIZES : 0,
+                 &seed);
 }
 
 static void test_a_tight_heap_matches_its_shadow(void) {
@@ -49,19 +64,29 @@ static void test_a_tight_heap_matches_its_shadow(void) {
   struct shadow_spec spec = {.options = sanitized ? "heap-max=1M" : "heap-max=2M",
                              .steps = sanitized ? 4000 : 20000,
                              .live_bytes = SIZE_MAX};
-  for (struct plan plan = {0}; next_plan(&plan, ANY_PLAN);) {
-    unsigned wanted = FILLS_UP | (plan.traits & (HAS_NURSERY | DEFRAGMENTS)), seen = 0;
-    for (int tries = 0; seen != wanted && tries < 30; tries++)
-      seen |= run_variants(plan, spec, &seed);
-    CU_ASSERT_EQUAL(seen, wanted);
+  for (struct plan plan = {0}; next_plan(&plan, ANY_PLAN);)
+    run_variants(plan, spec, sanitized ? 2 : 6,
+                 FILLS_UP | (plan.traits & (HAS_NURSERY | DEFRAGMENTS)), &seed);
+}
+
+static void test_frequent_collections_match_the_shadow(void) {
+  uint64_t seed = brg_test_seed();
+  struct shadow_spec spec = {.options = "heap-max=16M,collect-every=500,pause-goal=100us",
+                             .steps = sanitized ? 1500 : 5000,
+                             .live_bytes = MIB / 2};
+  for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
+    unsigned least = (plan.traits & MARKS_CONCURRENTLY ? 12 : 2) / (sanitized ? 2 : 1);
+    run_variants(plan, spec, least, plan.traits & MARKS_CONCURRENTLY, &seed);
   }
 }
 
-static void test_the_verifier_accepts_a_correct_program(void) {
+static void test_a_heap_that_moves_everything_matches_its_shadow(void) {
   uint64_t seed = brg_test_seed();
-  struct shadow_spec spec = {
-      .options = "heap-max=6M,verify=on", .steps = scaled(40000), .live_bytes = 2 * MIB};
-  for (struct plan plan = {0}; next_plan(&plan, ANY_PLAN);) run_variants(plan, spec, &seed);
+  struct shadow_spec spec = {.options = "heap-max=8M,move-everything=on",
+                             .steps = sanitized ? 2000 : 10000,
+                             .live_bytes = MIB};
+  for (struct plan plan = {0}; next_plan(&plan, COLLECTS);)
+    run_variants(plan, spec, 2, DEFRAGMENTS, &seed);
 }
 
 static void test_a_run_that_cannot_start_says_why(void) {
@@ -76,7 +101,8 @@ int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_a_roomy_heap_matches_its_shadow),
       BRG_TEST(test_a_tight_heap_matches_its_shadow),
-      BRG_TEST(test_the_verifier_accepts_a_correct_program),
+      BRG_TEST(test_frequent_collections_match_the_shadow),
+      BRG_TEST(test_a_heap_that_moves_everything_matches_its_shadow),
       BRG_TEST(test_a_run_that_cannot_start_says_why),
       {0},
   };

@@ -3,13 +3,6 @@
 
 #include "tools/shadow/model.h"
 
-static uint32_t below(struct actor *actor, uint32_t bound) {
-  actor->random = actor->random * UINT64_C(6364136223846793005) + 1;
-  return (uint32_t)((actor->random >> 32) * bound >> 32);
-}
-
-static bool one_in(struct actor *actor, uint32_t odds) { return below(actor, odds) == 0; }
-
 /* Below 2^bits, with each length of number equally likely. */
 static uint32_t of_any_scale(struct actor *actor, uint32_t bits) {
   return below(actor, 2U << below(actor, bits));
@@ -20,12 +13,7 @@ static struct handle *root_to_overwrite(struct actor *actor) {
   return &actor->roots[below(actor, 1 + below(actor, 1 + below(actor, ROOTS)))];
 }
 
-static uint32_t slots_of(struct handle handle) {
-  return handle.node ? handle.node->shape.slots : 0;
-}
-
-/* Where a short walk from a root ends. */
-static struct handle pick(struct actor *actor) {
+struct handle shadow_pick(struct actor *actor) {
   struct handle here = actor->roots[below(actor, ROOTS)];
   if (!shadow_check(actor, here)) return (struct handle){0};
   for (uint32_t hops = below(actor, 6); hops > 0 && slots_of(here); hops--) {
@@ -36,11 +24,11 @@ static struct handle pick(struct actor *actor) {
 }
 
 static void store_anywhere(struct actor *actor, struct handle value) {
-  struct handle holder = pick(actor);
+  struct handle holder = shadow_pick(actor);
   if (slots_of(holder)) shadow_store(actor, holder, below(actor, slots_of(holder)), value, false);
 }
 
-static void keep(struct actor *actor, struct handle handle) {
+void shadow_keep(struct actor *actor, struct handle handle) {
   if (!handle.node) return;
   store_anywhere(actor, handle);
   if (one_in(actor, 8)) *root_to_overwrite(actor) = handle;
@@ -57,11 +45,17 @@ static struct shape small_shape(struct actor *actor) {
 static void make(struct actor *actor, struct shape shape) {
   struct handle fresh = shadow_new(actor, shape);
   for (uint32_t links = below(actor, 3); links > 0 && slots_of(fresh); links--)
-    shadow_store(actor, fresh, below(actor, shape.slots), pick(actor), true);
-  keep(actor, fresh);
+    shadow_store(actor, fresh, below(actor, shape.slots), shadow_pick(actor), true);
+  shadow_keep(actor, fresh);
 }
 
 static void make_small(struct actor *actor) { make(actor, small_shape(actor)); }
+
+static void make_aligned(struct actor *actor) {
+  struct shape shape = small_shape(actor);
+  shape.alignment = 32U << below(actor, 1 + below(actor, 8));
+  make(actor, shape);
+}
 
 /* Also the sizes on either side of the limit of small objects. */
 static void make_large(struct actor *actor) {
@@ -89,7 +83,7 @@ static void make_long(struct actor *actor) {
   actor->roots[below(actor, ROOTS)] = actor->held;
 }
 
-static void make_list(struct actor *actor) {
+void shadow_make_list(struct actor *actor) {
   struct shape shape = {FORM_RECORD, 1, actor->favourite_padding};
   for (uint32_t length = of_any_scale(actor, 10); length > 0; length--) {
     struct handle head = shadow_new(actor, shape);
@@ -99,11 +93,11 @@ static void make_list(struct actor *actor) {
     /* Leaves the list's blocks sparse. */
     for (uint32_t gap = below(actor, 4); gap > 0; gap--) shadow_litter(actor, shape);
   }
-  keep(actor, actor->held);
+  shadow_keep(actor, actor->held);
 }
 
 static void refill(struct actor *actor) {
-  actor->held = pick(actor);
+  actor->held = shadow_pick(actor);
   fill_held(actor, 1 + slots_of(actor->held) / 8);
 }
 
@@ -113,12 +107,19 @@ static void litter(struct actor *actor) {
     shadow_litter(actor, shape);
 }
 
-static void relink(struct actor *actor) { store_anywhere(actor, pick(actor)); }
+static void relink(struct actor *actor) { store_anywhere(actor, shadow_pick(actor)); }
 
 static void cut(struct actor *actor) { store_anywhere(actor, (struct handle){0}); }
 
+static void link_constant(struct actor *actor) { store_anywhere(actor, actor->run->constant); }
+
+static void copy(struct actor *actor) {
+  struct handle to = shadow_pick(actor);
+  shadow_copy(actor, to, one_in(actor, 2) ? to : shadow_pick(actor));
+}
+
 static void reroot(struct actor *actor) {
-  struct handle handle = pick(actor);
+  struct handle handle = shadow_pick(actor);
   if (shadow_check(actor, handle) && handle.node) *root_to_overwrite(actor) = handle;
 }
 
@@ -131,7 +132,9 @@ static struct handle swap_shared(struct actor *actor, struct handle given) {
   return taken;
 }
 
-static void share(struct actor *actor) { keep(actor, swap_shared(actor, pick(actor))); }
+static void share(struct actor *actor) {
+  shadow_keep(actor, swap_shared(actor, shadow_pick(actor)));
+}
 
 static void change_favourite(struct actor *actor) {
   actor->favourite_padding = of_any_scale(actor, 9);
@@ -159,10 +162,36 @@ static const struct operation {
   uint32_t weight;
   void (*run)(struct actor *actor);
 } operations[] = {
-    {6000, make_small},     {100, make_large}, {16, make_long}, {60, make_list},
-    {400, refill},          {6000, litter},    {3000, relink},  {300, cut},
-    {600, reroot},          {600, share},      {600, poll},     {200, block},
-    {10, change_favourite}, {1, collect},      {2, reattach},
+    {6000, make_small},
+    {100, make_large},
+    {16, make_long},
+    {60, shadow_make_list},
+    {400, refill},
+    {6000, litter},
+    {3000, relink},
+    {300, cut},
+    {600, reroot},
+    {600, share},
+    {600, poll},
+    {200, block},
+    {10, change_favourite},
+    {1, collect},
+    {2, reattach},
+    {100, make_aligned},
+    {50, link_constant},
+    {300, copy},
+    {10, shadow_make_ephemeron_chain},
+    {150, shadow_add_finalizer},
+    {30, shadow_add_ordered_finalizer},
+    {100, shadow_run_finalizers},
+    {1000, shadow_compare_hash},
+    {200, shadow_change_anchor},
+    {300, shadow_use_anchor},
+    {10, shadow_hold_on_stack},
+    {1, shadow_walk},
+    {6, shadow_disable},
+    {6, shadow_ramp},
+    {1, shadow_fork},
 };
 
 static void shed(struct actor *actor) {
@@ -170,6 +199,7 @@ static void shed(struct actor *actor) {
     if (one_in(actor, 2)) actor->roots[i] = (struct handle){0};
     swap_shared(actor, (struct handle){0});
   }
+  shadow_shed_anchors(actor);
   actor->must_shed = false;
 }
 

@@ -53,25 +53,37 @@ static void take_steps(struct actor *actor) {
 static void *act(void *argument) {
   struct actor *actor = argument;
   if (shadow_attach(actor)) take_steps(actor);
-  if (actor->mutator) shadow_detach(actor);
+  /* The others are detached as they exit. */
+  if (actor->mutator && one_in(actor, 2)) shadow_detach(actor);
+  memset(actor->roots, 0, sizeof actor->roots);
   return NULL;
 }
 
-/* A collection with nothing else going on must keep exactly what is reachable. */
+/* With nothing else going on, a collection must keep exactly what is strongly reachable. */
 static void check_the_end(struct actor *actor) {
   struct run *run = actor->run;
-  brg_collect(actor->mutator);
+  run->ending = true;
+  do brg_collect(actor->mutator);
+  while (!shadow_has_failed(run) && brg_run_finalizers(actor->mutator) > 0);
   shadow_audit(actor);
   struct brg_stats stats = brg_heap_stats(run->heap);
-  if (stats.collections > 0 && stats.live_objects != run->reachable_objects)
+  if (stats.collections == 0 || (run->spec->allows & BRG_CONSERVATIVE_STACKS)) return;
+  if (run->kept_objects != run->strong_objects)
+    shadow_fail(run, "%" PRIu64 " dead objects are still referred to weakly, or not finalized",
+                run->kept_objects - run->strong_objects);
+  if (stats.live_objects != run->strong_objects)
     shadow_fail(run, "a full collection kept %" PRIu64 " objects, but %" PRIu64 " are reachable",
-                stats.live_objects, run->reachable_objects);
+                stats.live_objects, run->strong_objects);
 }
 
 /* The calling thread is the first actor. */
 static void play(struct run *run) {
   struct actor *first = run->actors, *started = first + 1;
-  if (!shadow_attach(first)) return;
+  if (!shadow_declare_weak_table(run) || !shadow_attach(first)) return;
+  _Alignas(BRG_GRANULE) struct brg_object constant;
+  if (run->spec->allows & BRG_EXTERNAL_REFS)
+    run->constant = shadow_adopt(first, &constant, (struct shape){FORM_LEAF});
+  if (run->constant.node) run->constant.node->constant = true;
   while (started < first + run->spec->mutators && !shadow_has_failed(run)) {
     int error = pthread_create(&started->thread, NULL, act, started);
     if (error)
@@ -103,6 +115,8 @@ static void tear_down(struct run *run) {
   for (struct actor *actor = run->actors; actor < run->actors + SHADOW_MAX_MUTATORS; actor++) {
     run->result->objects_checked += actor->objects_checked;
     run->result->failed_allocations += actor->failed_allocations;
+    run->result->weak_cleared += actor->weak_cleared;
+    run->result->finalized += actor->finalized;
     for (struct node *node; (node = actor->nodes); shadow_free_node(node))
       actor->nodes = node->next;
   }
@@ -117,6 +131,7 @@ bool shadow_run(const struct shadow_spec *spec, struct shadow_result *result) {
   struct brg_binding binding = {.allows = spec->allows,
                                 .global_roots = global_roots,
                                 .thread_roots = thread_roots,
+                                .pinning_roots = shadow_visit_pinning_roots,
                                 .before_trace = before_trace};
   shadow_describe_objects(&binding, spec->indirect_loop);
   struct brg_error error;

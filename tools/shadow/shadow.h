@@ -12,6 +12,7 @@ struct shadow_spec {
   struct brg_pool *pool;
   unsigned allows;    /* of enum brg_allowance; what is not allowed is checked not to happen */
   bool indirect_loop; /* trace through the scan pointer, not the inlined loop */
+  bool forks;         /* now and then; each child goes on for a while */
   unsigned mutators;  /* 1 to SHADOW_MAX_MUTATORS */
   uint64_t steps;     /* of all mutators together; one allocates about 1 KiB */
   /* Roots are dropped once more than this is reachable, or an allocation fails. So a figure near
@@ -22,7 +23,7 @@ struct shadow_spec {
 struct shadow_result {
   char failure[320]; /* the first difference found, or why the run could not start */
   struct brg_stats stats;
-  uint64_t objects_checked, failed_allocations;
+  uint64_t objects_checked, failed_allocations, weak_cleared, finalized;
 };
 
 /* Returns whether the heap always matched its shadow. Runs may overlap. */
