@@ -1,11 +1,12 @@
 add_library(brigade_test_vm STATIC vm.c)
 target_link_libraries(brigade_test_vm PUBLIC brigade_test_support brigade_static)
 
-foreach(suite collections exhaustion extension options scale sizing statistics threads verifier
-    workers)
+foreach(suite collections concurrent exhaustion extension objects options porting process references
+    roots scale sizing statistics threads verifier workers)
   brigade_add_suite(${suite} brigade_test_vm)
 endforeach()
 brigade_add_suite(shadow brigade_test_vm brigade_shadow)
 brigade_add_suite(pages brigade_test_vm)
+target_link_options(test_plans_process PRIVATE LINKER:--wrap=mmap,--wrap=open,--wrap=pthread_create)
 target_link_options(test_plans_sizing PRIVATE LINKER:--wrap=madvise,--wrap=mmap,--wrap=munmap)
 brigade_add_suite(conservative brigade_test_vm)

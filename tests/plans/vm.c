@@ -35,8 +35,13 @@ bool next_plan(struct plan *plan, unsigned traits) {
   return false;
 }
 
+#define WEAK_NUMBER UINT64_MAX
+
 void vm_scan(brg_ref object, struct brg_visitor *visitor) {
-  brg_visit_array(visitor, object->slots, object->count);
+  if (object->number == WEAK_NUMBER)
+    brg_visit_elements(visitor, object->slots, object->count, &brg_ephemerons);
+  else
+    brg_visit_array(visitor, object->slots, object->count);
 }
 
 #define BRG_SCAN vm_scan
@@ -69,7 +74,8 @@ void vm_start(struct vm *vm, struct plan plan, const char *options, ...) {
   }
   struct brg_error error;
   vm->heap = brg_heap_create(
-      &(struct brg_heap_spec){.binding = &binding, .vm = vm, .options = text, .pool = vm->pool},
+      &(struct brg_heap_spec){
+          .binding = &binding, .vm = vm, .options = text, .plan = vm->own_plan, .pool = vm->pool},
       &error);
   if (!vm->heap) give_up(error.message);
   vm_attach(vm, &vm->main);
@@ -89,6 +95,20 @@ brg_ref vm_new(struct vm_thread *thread, size_t count, uint64_t number) {
   if (!object) give_up("the heap is full");
   *object = (struct brg_object){number, count};
   return object;
+}
+
+brg_ref vm_new_weak(struct vm_thread *thread, size_t count) {
+  brg_ref table =
+      vm_new(thread, count * sizeof(struct brg_ephemeron) / sizeof(brg_ref), WEAK_NUMBER);
+  table->count = count;
+  return table;
+}
+
+void vm_provoke_collection(struct vm_thread *thread) {
+  struct brg_heap *heap = brg_mutator_heap(thread->mutator);
+  for (uint64_t before = brg_heap_stats(heap).collections;
+       brg_heap_stats(heap).collections == before;)
+    if (!vm_churn(thread, 32 * KIB, KIB)) give_up("the heap is full");
 }
 
 size_t vm_grow(struct vm_thread *thread, brg_ref *list, size_t count, size_t bytes) {

@@ -55,11 +55,12 @@ struct vm_thread {
   brg_ref roots[4];
 };
 
-/* Before it starts, a test may set hooks or a scan in `binding`, and the next three fields. */
+/* Before it starts, a test may set hooks or a scan in `binding`, and the next four fields. */
 struct vm {
   struct brg_binding binding;
   unsigned forbids; /* of BRG_MOVING and BRG_BARRIER */
   struct brg_pool *pool;
+  const struct brg_plan *own_plan;
   void *test; /* for the hooks */
 
   struct brg_heap *heap;
@@ -81,6 +82,16 @@ static inline struct vm *vm_of(const struct brg_mutator *mutator) {
 
 /* An object with `count` empty slots. */
 brg_ref vm_new(struct vm_thread *thread, size_t count, uint64_t number);
+
+/* An object with `count` empty ephemerons in place of slots. */
+brg_ref vm_new_weak(struct vm_thread *thread, size_t count);
+
+static inline struct brg_ephemeron *vm_ephemeron(brg_ref table, size_t index) {
+  return (struct brg_ephemeron *)(void *)table->slots + index;
+}
+
+/* Makes garbage until one more collection, of whatever kind the plan chooses, has ended. */
+void vm_provoke_collection(struct vm_thread *thread);
 
 /* Adds up to `count` nodes of `bytes` each to the list in a root, and returns how many fitted. */
 size_t vm_grow(struct vm_thread *thread, brg_ref *list, size_t count, size_t bytes);
