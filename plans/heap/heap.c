@@ -113,6 +113,8 @@ static void start_pacer(struct brg_heap *heap) {
           /* Where nothing can move, only whole free blocks can feed a size class that grows. */
           .free_reserve = heap->may_move && !plan->concurrent ? 0 : 0.125,
           .has_nursery = plan->nursery && !heap->options.move_everything,
+          /* Only those show a missing barrier, and in a small heap none would pay. */
+          .fixed_nurseries = heap->options.collect_every ? 7 : 0,
       });
 }
 

@@ -240,4 +240,6 @@ void brg_pacer_collected(struct brg_pacer *pacer, const struct brg_outcome *outc
   }
   pacer->slice = (struct brg_slice){0};
   pacer->next_is_full = choose_full(pacer, outcome);
+  if (pacer->config.has_nursery && pacer->config.fixed_nurseries)
+    pacer->next_is_full = pacer->cycle_nurseries >= pacer->config.fixed_nurseries;
 }

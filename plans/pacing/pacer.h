@@ -12,6 +12,7 @@ struct brg_pacer_config {
   double copy_reserve; /* the share of the heap that a collection needs free */
   double free_reserve; /* the share of the free space to leave unallocated */
   bool has_nursery;
+  unsigned fixed_nurseries; /* if not 0, so many follow each full collection, whatever they cost */
 };
 
 /* What a collection found. */
