@@ -53,6 +53,17 @@ class Command(ScratchTest):
         self.assertEqual(run(VM, "a.sexp", cwd=self.scratch, status=1).stderr,
                          "my lib/c.sexp:2: division by zero\n")
 
+    def test_the_profiler_blames_the_lines_of_a_script(self) -> None:
+        (self.scratch / "a.sexp").write_text("(define (big)\n  (make-vector 1000000))\n"
+                                             "(define (outer) (list (big)))\n"
+                                             "(define kept (outer))\n(collect)")
+        run(VM, "a.sexp", cwd=self.scratch, env={"BRIGADE_OPTIONS": "profile=p.json"})
+        report = json.loads((self.scratch / "p.json").read_text())
+        site = max(report["sites"], key=lambda site: site["peak"])
+        frames = [report["frames"][number] for number in site["stack"]]
+        self.assertEqual([(frame["function"], frame["file"], frame["line"]) for frame in frames],
+                         [("big", "a.sexp", 2), ("outer", "a.sexp", 3), ("module", "a.sexp", 4)])
+
     def test_bad_invocations_say_why(self) -> None:
         self.assertIn("Usage", run(VM, status=2).stderr)
         self.assertIn("from 1 to 64", run(VM, "-t", "65", "a", status=2).stderr)

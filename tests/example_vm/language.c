@@ -88,16 +88,18 @@ static const struct example mistakes[] = {
     {"(import \".\")", "test.sexp:1: cannot read .: Is a directory"},
 };
 
-/* Each allocation moves everything, so any value that C code forgets to root shows up. */
+/* Each allocation collects, so any root or barrier that C code forgets shows up. */
 static void test_scripts_mean_the_same_on_every_plan_however_often_it_collects(void) {
-  FOR_EACH (plan) {
-    struct session session;
-    begin(&session, 1, NULL, "plan=%s,heap-max=16M,workers=1%s", plan->name,
-          plan->never_collects ? "" : ",verify=on,collect-every=1,move-everything=on");
-    for (size_t i = 0; i < sizeof meanings / sizeof *meanings; i++)
-      CU_ASSERT(gives(&session, meanings[i].script, meanings[i].outcome));
-    end(&session);
-  }
+  FOR_EACH (plan)
+    for (int moves = 0; moves < 2; moves++) {
+      struct session session;
+      begin(&session, 1, NULL, "plan=%s,heap-max=16M,workers=1,move-everything=%s%s", plan->name,
+            moves && !plan->never_collects ? "on" : "off",
+            plan->never_collects ? "" : ",verify=on,collect-every=1");
+      for (size_t i = 0; i < sizeof meanings / sizeof *meanings; i++)
+        CU_ASSERT(gives(&session, meanings[i].script, meanings[i].outcome));
+      end(&session);
+    }
 }
 
 static void test_a_mistake_gives_its_file_line_and_cause_and_the_vm_goes_on(void) {

@@ -1,8 +1,9 @@
 /* Whole programs, on several threads, on every plan and with each debugging option. */
 #include "tests/example_vm/fixture.h"
 
-static const char *const modes[] = {"verify=off", "verify=on,collect-every=20000",
-                                    "collect-every=5000,move-everything=on"};
+static const char *const modes[] = {
+    "verify=off", SANITIZED ? "verify=on,collect-every=500" : "verify=on,collect-every=15000",
+    SANITIZED ? "move-everything=on,collect-every=700" : "move-everything=on,collect-every=10000"};
 
 static void check_everywhere(const char *argument, const char *script, const char *outcome) {
   FOR_EACH (plan) {
