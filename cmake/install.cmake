@@ -7,7 +7,8 @@ install(TARGETS brigade brigade_static EXPORT Brigade
 foreach(folder IN LISTS brigade_public_includes)
   install(DIRECTORY ${folder}/brigade TYPE INCLUDE)
 endforeach()
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/brigade)
+set(manual_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/brigade)
+install(FILES LICENSE DESTINATION ${manual_folder})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Brigade)
 install(EXPORT Brigade NAMESPACE Brigade:: FILE BrigadeTargets.cmake DESTINATION ${package_folder})
@@ -19,3 +20,9 @@ file(RELATIVE_PATH prefix_from_pc_file ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${
 string(REGEX REPLACE "/$" "" prefix_from_pc_file ${prefix_from_pc_file})
 configure_file(cmake/brigade.pc.in brigade.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/brigade.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# The manual links to the examples, so they keep their places beside it.
+install(DIRECTORY docs DESTINATION ${manual_folder})
+install(DIRECTORY bindings/cpp bindings/example-vm bindings/minimal bindings/python
+  DESTINATION ${manual_folder}/bindings
+  PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)

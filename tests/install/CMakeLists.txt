@@ -1,2 +1,6 @@
+brigade_add_script(archives)
+brigade_add_script(clients)
 brigade_add_script(examples)
 brigade_add_script(package)
+brigade_add_script(porting)
+brigade_add_script(reference)
