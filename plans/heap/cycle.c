@@ -8,6 +8,9 @@
 
 enum { DEFAULT_PAUSE_GOAL_NS = 2000000, SLICES_PER_GOAL = 8 };
 
+/* Between slices a mutator runs for this part of one, unless the budget has been used up. */
+enum { RESTS_PER_SLICE = 2 };
+
 /* A first cycle has no other to go by: one turn of the trace loop scans about this much. */
 enum { BYTES_PER_TURN = 64 << 10 };
 
@@ -109,13 +112,15 @@ void brg_cycle_settle(struct brg_heap *heap) {
   while (!drains_within_slice(&heap->cycle)) brg_yield_cpu();
 }
 
-static void run_slice(struct brg_heap *heap) {
+static void run_slice(struct brg_member *member) {
+  struct brg_heap *heap = member->heap;
   struct brg_cycle *cycle = &heap->cycle;
   uint64_t began_ns = brg_now_ns();
   BRG_PROBE(slice_begin, heap->world.source, cycle->slice_ns);
   brg_store_relaxed(&heap->trace.work_wanted, true);
   brg_schedule_work(cycle->schedule, cycle->slice_ns);
   uint64_t length_ns = brg_now_ns() - began_ns;
+  member->rests_until_ns = began_ns + length_ns + cycle->slice_ns / RESTS_PER_SLICE;
   BRG_PROBE(slice_end, heap->world.source, length_ns);
   brg_lock(&heap->space.lock);
   heap->stats.slices++;
@@ -132,7 +137,8 @@ bool brg_cycle_pay(struct brg_member *member) {
   bool lags =
       brg_pacer_marking_lags(&heap->pacer, member->ramps.depth > 0, cycle->owed_before,
                              brg_load_relaxed(&heap->trace.progress), cycle->expected_progress);
+  bool overdue = brg_pacer_headroom(&heap->pacer, false) == 0;
   brg_unlock(&heap->space.lock);
-  if (lags) run_slice(heap);
+  if (lags && (overdue || brg_now_ns() >= member->rests_until_ns)) run_slice(member);
   return false;
 }

@@ -72,6 +72,8 @@ void brg_member_wind_up(struct brg_member *member) {
   brg_ramp_unwind(&member->mutator, (struct brg_ramp){0});
   brg_shade_flush(&heap->trace, &member->log);
   if (member->sampler) brg_sampler_leave(member);
+  brg_handles_take_back(&heap->handles, &member->spare_handles, 0);
+  brg_handles_take_back(&heap->pins, &member->spare_pins, 0);
   if (member->disable_depth > 0) brg_sub_relaxed(&heap->disablers, 1);
   brg_lock(&heap->space.lock);
   brg_heap_retire(heap, member);

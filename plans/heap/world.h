@@ -12,6 +12,7 @@
 #include <urcu/list.h>
 
 #include "plans/pacing/ramp.h"
+#include "plans/roots/handles.h"
 #include "plans/roots/ranges.h"
 #include "plans/spaces/allocator.h"
 #include "probes/probe.h"
@@ -28,6 +29,8 @@ struct brg_member {
   uint64_t allocations;        /* counted only for collect-every */
   struct brg_chunk *log;       /* of what its barrier has marked */
   struct brg_sampler *sampler; /* NULL unless the heap is profiled */
+  uint64_t rests_until_ns;     /* from marking slices */
+  struct brg_spare_handles spare_handles, spare_pins;
   struct brg_ramps ramps;
   struct brg_allocator allocator;
   struct cds_list_head link; /* under the world's lock */

@@ -4,9 +4,12 @@
 
 #include "plans/heap/heap.h"
 
-/* The cell that leads to the object's record, or the empty one where it would. */
+/* The cell that leads to the object's record, or the empty one where it would. Neighbours in
+ * the heap get neighbouring cells, and so share cache lines; the odd step keeps them together. */
 static size_t *cell_for(const struct brg_hashes *hashes, brg_ref object) {
-  for (size_t i = brg_mix((uintptr_t)object);; i++) {
+  enum { NEIGHBOURS = 32 };
+  size_t granule = (uintptr_t)object / BRG_GRANULE;
+  for (size_t i = brg_mix(granule / NEIGHBOURS) + granule % NEIGHBOURS;; i += NEIGHBOURS + 1) {
     size_t *cell = &hashes->cells[i & (hashes->cell_count - 1)];
     if (!*cell ||
         (*cell <= hashes->records.count && hashes->records.all[*cell - 1].object == object))

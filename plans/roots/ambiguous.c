@@ -1,11 +1,24 @@
 /* Words that may or may not be references. */
 #include <brigade/roots.h>
 
+#include "plans/spaces/cells.h"
 #include "plans/trace/marker.h"
 
 /* A stack holds red zones, and a blocked thread may be writing to its own. */
 __attribute__((no_sanitize("address", "thread"))) static uintptr_t read_word(uintptr_t address) {
   return *(const volatile uintptr_t *)address;
+}
+
+/* As brg_space_find, with its commonest case inline. */
+static inline brg_ref object_around(const struct brg_space *space, const struct brg_block *block,
+                                    size_t offset) {
+  const struct brg_arena *arena = &space->arena;
+  if (block->cell_bytes && !arena->has_lines) {
+    size_t start = brg_cell_start(block, offset);
+    return brg_cell_is_object(arena, block, start) ? brg_object_at(arena, start) : NULL;
+  }
+  struct brg_extent found = brg_space_find(space, offset);
+  return found.bytes ? brg_object_at(arena, found.offset) : NULL;
 }
 
 void brg_visit_ambiguous(struct brg_visitor *visitor, const void *from, const void *to) {
@@ -15,10 +28,9 @@ void brg_visit_ambiguous(struct brg_visitor *visitor, const void *from, const vo
        slot + sizeof slot <= (uintptr_t)to; slot += sizeof slot) {
     size_t offset = read_word(slot) - (uintptr_t)arena->base;
     if (offset >= arena->span) continue;
-    BRG_CHECK("roots.ambiguous-only-before-anything-moves",
-              !brg_block_at(arena, offset)->condemned);
-    struct brg_extent found = brg_space_find(space, offset);
-    if (found.bytes) brg_visit_ref(visitor, (const void *)slot, brg_object_at(arena, found.offset));
+    const struct brg_block *block = brg_block_at(arena, offset);
+    BRG_CHECK("roots.ambiguous-only-before-anything-moves", !block->condemned);
+    brg_visit_ref(visitor, (const void *)slot, object_around(space, block, offset));
   }
   brg_write_back_marks(visitor); /* it may be on loan */
 }

@@ -5,7 +5,7 @@
 #include "plans/heap/heap.h"
 
 /* Enough that each page is a packet of its own. */
-enum { PAGE_SLOTS = 2 * BRG_MAX_WHOLE_ARRAY };
+enum { PAGE_SLOTS = 2 * BRG_MAX_WHOLE_ARRAY, BATCH_SLOTS = 64 };
 
 struct brg_handle_page {
   struct brg_handle_page *next;
@@ -13,12 +13,19 @@ struct brg_handle_page {
   brg_slot slots[PAGE_SLOTS];
 };
 
+static void push(brg_slot **list, brg_slot *slot) {
+  *slot = (brg_ref)((uintptr_t)*list + 1);
+  *list = slot;
+}
+
+static brg_slot *pop(brg_slot **list) {
+  brg_slot *slot = *list;
+  *list = (brg_slot *)((uintptr_t)*slot - 1);
+  return slot;
+}
+
 static brg_slot *take_slot(struct brg_handles *handles) {
-  brg_slot *slot = handles->free;
-  if (slot) {
-    handles->free = (brg_slot *)((uintptr_t)*slot - 1);
-    return slot;
-  }
+  if (handles->free) return pop(&handles->free);
   if (!handles->pages || handles->pages->used == PAGE_SLOTS) {
     struct brg_handle_page *page = malloc(sizeof *page);
     if (!page) return NULL;
@@ -29,36 +36,54 @@ static brg_slot *take_slot(struct brg_handles *handles) {
   return &handles->pages->slots[handles->pages->used++];
 }
 
-static brg_slot *create(struct brg_handles *handles, brg_ref ref) {
+static void hand_out(struct brg_handles *handles, struct brg_spare_handles *spare) {
   brg_lock(&handles->lock);
-  brg_slot *slot = take_slot(handles);
+  for (brg_slot *slot; spare->count < BATCH_SLOTS && (slot = take_slot(handles)); spare->count++)
+    push(&spare->free, slot);
   brg_unlock(&handles->lock);
-  if (slot) *slot = ref;
+}
+
+void brg_handles_take_back(struct brg_handles *handles, struct brg_spare_handles *spare,
+                           size_t keep) {
+  if (spare->count <= keep) return;
+  brg_lock(&handles->lock);
+  for (; spare->count > keep; spare->count--) push(&handles->free, pop(&spare->free));
+  brg_unlock(&handles->lock);
+}
+
+static brg_slot *create(struct brg_handles *handles, struct brg_spare_handles *spare, brg_ref ref) {
+  if (!spare->count) hand_out(handles, spare);
+  if (!spare->count) return NULL;
+  spare->count--;
+  brg_slot *slot = pop(&spare->free);
+  *slot = ref;
   return slot;
 }
 
-static void destroy(struct brg_handles *handles, brg_slot *slot) {
+static void destroy(struct brg_handles *handles, struct brg_spare_handles *spare, brg_slot *slot) {
   if (!slot) return;
-  brg_lock(&handles->lock);
-  *slot = (brg_ref)((uintptr_t)handles->free + 1);
-  handles->free = slot;
-  brg_unlock(&handles->lock);
+  push(&spare->free, slot);
+  if (++spare->count > 2 * (size_t)BATCH_SLOTS) brg_handles_take_back(handles, spare, BATCH_SLOTS);
 }
 
 brg_slot *brg_handle_create(struct brg_mutator *mutator, brg_ref ref) {
-  return create(&brg_member_of(mutator)->heap->handles, ref);
+  struct brg_member *member = brg_member_of(mutator);
+  return create(&member->heap->handles, &member->spare_handles, ref);
 }
 
 void brg_handle_destroy(struct brg_mutator *mutator, brg_slot *handle) {
-  destroy(&brg_member_of(mutator)->heap->handles, handle);
+  struct brg_member *member = brg_member_of(mutator);
+  destroy(&member->heap->handles, &member->spare_handles, handle);
 }
 
 struct brg_pin *brg_pin(struct brg_mutator *mutator, brg_ref ref) {
-  return (struct brg_pin *)create(&brg_member_of(mutator)->heap->pins, ref);
+  struct brg_member *member = brg_member_of(mutator);
+  return (struct brg_pin *)create(&member->heap->pins, &member->spare_pins, ref);
 }
 
 void brg_unpin(struct brg_mutator *mutator, struct brg_pin *pin) {
-  destroy(&brg_member_of(mutator)->heap->pins, (brg_slot *)pin);
+  struct brg_member *member = brg_member_of(mutator);
+  destroy(&member->heap->pins, &member->spare_pins, (brg_slot *)pin);
 }
 
 brg_ref brg_alloc_immortal(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {

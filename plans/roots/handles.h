@@ -11,5 +11,15 @@ struct brg_handles {
   brg_slot *free; /* a free slot holds the next one's address, plus one */
 };
 
+/* Free slots that one mutator keeps, to spare the lock. */
+struct brg_spare_handles {
+  brg_slot *free;
+  size_t count;
+};
+
+/* Takes all of the spare slots but `keep`. */
+void brg_handles_take_back(struct brg_handles *handles, struct brg_spare_handles *spare,
+                           size_t keep);
+
 void brg_handles_visit(const struct brg_handles *handles, struct brg_visitor *visitor);
 void brg_handles_destroy(struct brg_handles *handles);

@@ -16,6 +16,12 @@ static inline size_t brg_cell_start(const struct brg_block *block, size_t offset
   return offset - within + (within * block->reciprocal >> 32) * block->cell_bytes;
 }
 
+/* In a pause: whether the cell that starts at this offset holds an object. */
+static inline bool brg_cell_is_object(const struct brg_arena *arena, const struct brg_block *block,
+                                      size_t start) {
+  return start % BRG_BLOCK_BYTES < block->cursor || brg_is_marked(arena->marks, start);
+}
+
 /* Points the buffer at the block's first free run from the offset `from` on. If there is none, the
  * block is used up and the buffer gives it up. */
 static inline bool brg_cells_seek(const struct brg_arena *arena, size_t block_offset, size_t from,

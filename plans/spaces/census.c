@@ -8,6 +8,8 @@
 #include "plans/spaces/lines.h"
 #include "plans/spaces/partial.h"
 
+enum { BLOCKS_AHEAD = 8 };
+
 /* What one word's blocks came to. It is gathered without the lock and applied with it. */
 struct findings {
   struct brg_tally counted, promoted; /* a nursery census counts only what it promotes */
@@ -90,9 +92,11 @@ static void count_small(struct brg_space *space, size_t index, bool full,
   struct brg_arena *arena = &space->arena;
   struct brg_block *block = &arena->blocks[index];
   struct amount old = {block->live_objects, block->live_granules};
-  if (full && old.objects && block->cursor) old = measure_old(arena, index);
+  /* Only a nursery needs to know what was young, and that takes a second bitmap. */
+  bool mixed = block->cursor && (space->arms_cards || !old.objects);
+  if (full && old.objects && mixed) old = measure_old(arena, index);
   struct amount live = measure(arena, index, &arena->marks[index * BRG_BLOCK_MARK_WORDS]);
-  if (full && !block->cursor) old = live;
+  if (full && !mixed) old = live;
   count(&findings->counted, live, full ? (struct amount){0} : old, block->kind);
   count(&findings->promoted, live, old, block->kind);
 
@@ -144,6 +148,12 @@ static void count_large(struct brg_space *space, size_t index, bool full,
   if (!block->large_heads) findings->holds_large &= ~brg_bit(index);
 }
 
+static void prefetch_block(const struct brg_arena *arena, size_t index) {
+  __builtin_prefetch(&arena->blocks[index], 1);
+  for (size_t word = 0; word < BRG_BLOCK_MARK_WORDS; word += BRG_CACHE_LINE / sizeof(uint64_t))
+    __builtin_prefetch(&arena->marks[index * BRG_BLOCK_MARK_WORDS + word]);
+}
+
 void brg_census_take(struct brg_space *space, size_t word, bool full) {
   struct brg_arena *arena = &space->arena;
   /* Relaxed throughout: in this bucket, the word is this worker's alone. */
@@ -151,6 +161,8 @@ void brg_census_take(struct brg_space *space, size_t word, bool full) {
   uint64_t chosen = full ? occupied : brg_load_relaxed(&arena->touched[word]);
   struct findings findings = {0};
   BRG_FOR_EACH_BIT (bit, chosen) {
+    if (bit + BLOCKS_AHEAD < 64 && chosen >> (bit + BLOCKS_AHEAD) & 1)
+      prefetch_block(arena, word * 64 + bit + BLOCKS_AHEAD);
     if (arena->blocks[word * 64 + bit].cell_bytes)
       count_small(space, word * 64 + bit, full, &findings);
     else

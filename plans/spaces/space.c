@@ -17,9 +17,9 @@ struct brg_extent brg_space_find(const struct brg_space *space, size_t offset) {
   const struct brg_block *block = brg_block_at(arena, offset);
   if (!block->cell_bytes) return brg_large_find(arena, offset);
   size_t start = arena->has_lines ? brg_lines_start(arena, offset) : brg_cell_start(block, offset);
-  bool is_object = brg_is_marked(arena->marks, start) ||
-                   (arena->has_lines ? brg_lines_is_new_object(arena, start)
-                                     : start % BRG_BLOCK_BYTES < block->cursor);
+  bool is_object = arena->has_lines
+                       ? brg_is_marked(arena->marks, start) || brg_lines_is_new_object(arena, start)
+                       : brg_cell_is_object(arena, block, start);
   return is_object ? brg_space_extent(arena, start) : (struct brg_extent){0};
 }
 
@@ -42,14 +42,19 @@ void brg_space_walk(const struct brg_space *space, size_t extent,
                     void *data) {
   const struct brg_arena *arena = &space->arena;
   for (size_t offset = 0; offset < extent;) {
+    const struct brg_block *block = brg_block_at(arena, offset);
+    if (block->cell_bytes && !arena->has_lines) {
+      size_t bytes = block->cell_bytes, end = offset + brg_block_cells(block) * bytes;
+      bool all_live = block->live_cells == brg_block_cells(block);
+      for (size_t cell = offset; cell < end; cell += bytes)
+        if (all_live || brg_cell_is_object(arena, block, cell))
+          visit(brg_object_at(arena, cell), bytes, block->kind, data);
+      offset += BRG_BLOCK_BYTES;
+      continue;
+    }
     struct brg_extent found = brg_space_find(space, offset);
-    size_t cell_bytes = brg_block_at(arena, offset)->cell_bytes;
     if (found.bytes) visit(brg_object_at(arena, offset), found.bytes, found.kind, data);
-    if (!cell_bytes)
-      offset += found.bytes ? found.bytes : BRG_PAGE_BYTES;
-    else if (arena->has_lines)
-      offset = brg_lines_end(arena, offset);
-    else
-      offset = brg_min(offset + cell_bytes, brg_round_up(offset + 1, BRG_BLOCK_BYTES));
+    offset = block->cell_bytes ? brg_lines_end(arena, offset)
+                               : offset + brg_max(found.bytes, BRG_PAGE_BYTES);
   }
 }
