@@ -61,6 +61,15 @@ uint32_t brg_thread_id(void) { return (uint32_t)gettid(); }
 
 int brg_current_cpu(void) { return sched_getcpu(); }
 
+void brg_leave_cpu(int cpu) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(cpu, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 void *brg_map(size_t bytes) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
   void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);

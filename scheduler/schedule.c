@@ -75,6 +75,7 @@ static void begin_stage(struct brg_worker *worker, unsigned stage, uint64_t expe
   }
   schedule->stage = stage;
   /* Relaxed: hints for the policy. */
+  brg_store_relaxed(&schedule->concurrent, stage % 2 == 1);
   brg_store_relaxed(&schedule->began_ns, brg_now_ns());
   brg_store_relaxed(&schedule->expected_ns, expected_ns);
   brg_store_relaxed(&schedule->peak_seated, brg_load_relaxed(&schedule->seated));

@@ -25,6 +25,7 @@ struct brg_schedule {
   _Alignas(
       BRG_CACHE_LINE) _Atomic uint64_t undrained; /* the stage's buckets that have not drained */
   _Atomic uint64_t began_ns, expected_ns, rounds;
+  _Atomic bool concurrent;     /* the stage; a hint */
   _Atomic bool abandoned;      /* being destroyed, perhaps in a concurrent stage */
   _Atomic unsigned seats_used; /* seats [0, seats_used) have ever been taken */
 

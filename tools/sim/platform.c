@@ -139,6 +139,9 @@ uint32_t brg_thread_id(void) { return current_fiber + 1; }
 
 int brg_current_cpu(void) { return discipline->core(); }
 
+/* Only the discipline places fibers. */
+void brg_leave_cpu(int cpu) { (void)cpu; }
+
 /* ---- Memory ---- */
 
 void *brg_map(size_t bytes) { return brg_allocate_lines(1, bytes, NULL); }
