@@ -46,9 +46,9 @@ typedef uintptr_t __attribute__((may_alias)) brg_any_word;
 
 /* Calls a part of a scan that is not compiled into the trace loop. Handing it the visitor directly
  * would keep the loop's state out of registers. */
-BRG_INLINE void brg_scan_out_of_line(brg_ref object, struct brg_visitor *visitor,
-                                     void (*scan)(brg_ref object, struct brg_visitor *visitor)) {
-  BRG_LEND_VISITOR(visitor, lent, scan(object, lent); brg_write_back_marks(lent));
+BRG_INLINE void brg_scan_out_of_line(brg_ref ref, struct brg_visitor *visitor,
+                                     void (*scan)(brg_ref ref, struct brg_visitor *visitor)) {
+  BRG_LEND_VISITOR(visitor, lent, scan(ref, lent); brg_write_back_marks(lent));
 }
 
 /* As brg_visit_ambiguous, but compiled into the trace loop, for a binding with BRG_AMBIGUOUS_SLOTS.
