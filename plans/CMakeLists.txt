@@ -5,9 +5,9 @@ brigade_add_layer(brigade_plans
   heap/conservative.c heap/verify.c heap/world.c
   memory/arena.c memory/pages.c
   pacing/pacer.c pacing/ramp.c
-  profile/blocks.c profile/file.c profile/frames.c profile/gauge.c profile/lane.c profile/native.c
-  profile/profile.c profile/report.c profile/sampler.c profile/sites.c profile/sweep.c
-  profile/table.c profile/unwind.c profile/unwind_rule.c
+  profile/blocks.c profile/file.c profile/frames.c profile/gauge.c profile/lane.c profile/large.c
+  profile/native.c profile/profile.c profile/report.c profile/sampler.c profile/sites.c
+  profile/sweep.c profile/table.c profile/unwind.c profile/unwind_rule.c
   refs/finalizers.c refs/hashes.c refs/records.c
   roots/ambiguous.c roots/handles.c roots/ranges.c
   spaces/allocator.c spaces/census.c spaces/condemn.c spaces/large.c spaces/lines.c

@@ -2,6 +2,7 @@
 #include <brigade/conservative.h>
 
 #include "plans/heap/heap.h"
+#include "plans/profile/profile.h"
 #include "plans/spaces/large.h"
 
 struct brg_atlas brg_heap_atlas(const struct brg_heap *heap) {
@@ -21,6 +22,7 @@ void brg_free_large(struct brg_mutator *mutator, brg_ref object) {
   struct brg_heap *heap = brg_member_of(mutator)->heap;
   struct brg_arena *arena = &heap->space.arena;
   size_t offset = brg_offset_of(arena, object);
+  if (heap->profile && heap->space.lists_new) brg_profile_large_freed(heap->profile, object);
   brg_lock(&heap->space.lock);
   struct brg_extent found = brg_large_find(arena, offset);
   BRG_CHECK("free.is-of-a-large-object",

@@ -10,9 +10,10 @@ enum { BRG_LANES = 64, BRG_BUFFERED_CHANGES = 32 };
 struct brg_sampled {
   brg_ref object;
   struct brg_site *site;
-  uint64_t bytes : 62;   /* that it stands for */
+  uint64_t bytes : 61;   /* that it stands for */
   uint64_t held : 1;     /* a full collection has found it reachable */
   uint64_t floating : 1; /* born marked, so that its first collection proves nothing */
+  uint64_t large : 1;
 };
 
 struct brg_lane {

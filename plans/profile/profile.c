@@ -49,7 +49,8 @@ enum brg_status brg_profile_start(struct brg_heap *heap, struct brg_error *error
   profile->creator = getpid();
   profile->ordinal = 1;
   brg_store_relaxed(&profile->lanes_used, 1);
-  if (!brg_table_init(&profile->sites.table) || !brg_table_init(&profile->blocks))
+  if (!brg_table_init(&profile->sites.table) || !brg_table_init(&profile->blocks) ||
+      (heap->space.lists_new && !brg_places_map(&profile->places, &heap->space.arena)))
     return brg_fail(error, BRG_NO_MEMORY, "option profile: no memory for its tables");
   if (brg_profile_choose_file(profile, options->profile.text, error) ||
       brg_profile_declare_sweep(heap, error))
@@ -69,6 +70,7 @@ void brg_profile_finish(struct brg_profile *profile) {
   brg_table_destroy(&profile->sites.table, NULL);
   brg_table_destroy(&profile->blocks, free);
   for (size_t i = 0; i < BRG_LANES; i++) brg_lane_destroy(&profile->lanes[i]);
+  brg_places_unmap(&profile->places);
   free(profile->path);
   free(profile);
 }

@@ -6,7 +6,7 @@
 
 #include <urcu/list.h>
 
-#include "plans/profile/lane.h"
+#include "plans/profile/large.h"
 
 struct brg_profile {
   /* Fixed at creation. */
@@ -16,6 +16,7 @@ struct brg_profile {
   int creator;       /* the process */
   unsigned ordinal;  /* among its living heaps with this path, from 1 */
   struct cds_list_head link;
+  struct brg_places places;
 
   struct brg_gauge gauges[BRG_MEASURES];
   _Alignas(BRG_CACHE_LINE) struct brg_sites sites;
@@ -57,3 +58,6 @@ enum brg_status brg_profile_declare_sweep(struct brg_heap *heap, struct brg_erro
 void brg_profile_block_allocated(struct brg_mutator *mutator, const void *address, size_t bytes,
                                  const void *caller);
 void brg_profile_block_freed(struct brg_heap *heap, const void *address, size_t bytes);
+
+/* A running mutator is about to free this object itself. */
+void brg_profile_large_freed(struct brg_profile *profile, brg_ref object);

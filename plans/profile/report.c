@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <search.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -124,8 +125,12 @@ struct snapshot {
   uint64_t collections, full_collections;
 };
 
-/* The only time that recording threads wait for a report: they do not wait for its text. */
+/* The only time that recording threads wait for a report: they do not wait for its text. A pause
+ * needs these locks, so no signal may stop the thread that has them. */
 static struct snapshot take_snapshot(struct brg_profile *profile) {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
   brg_lock(&profile->settling);
   for (size_t i = 0; i < BRG_LANES; i++) brg_lock(&profile->lanes[i].lock);
   for (size_t i = 0; i < BRG_LANES; i++) brg_lane_flush(&profile->lanes[i], profile->gauges);
@@ -136,6 +141,7 @@ static struct snapshot take_snapshot(struct brg_profile *profile) {
   struct snapshot snapshot = {sites, profile->collections, profile->full_collections};
   for (size_t i = 0; i < BRG_LANES; i++) brg_unlock(&profile->lanes[i].lock);
   brg_unlock(&profile->settling);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
   return snapshot;
 }
 

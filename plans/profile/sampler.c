@@ -106,8 +106,10 @@ static void record(struct brg_member *member, brg_ref object, uint64_t bytes, co
   struct brg_lane *lane = member->sampler->lane;
   struct brg_change change = brg_sampler_begin_record(member, bytes, false, caller);
   struct brg_sampled sampled = {object, change.site, change.allocated,
-                                .floating = member->heap->cycle.marking};
+                                .floating = member->heap->cycle.marking,
+                                .large = bytes > BRG_MAX_SMALL_BYTES};
   if (change.site && brg_lane_track(lane, sampled)) {
+    brg_places_note(profile, lane, lane->count - 1);
     /* A huge temporary can come and go between collections, but it is wanted as it is born. */
     bool huge = bytes >= brg_max(HELD_AT_BIRTH_BYTES, profile->interval);
     if (huge) change.bytes[BRG_HELD] = (int64_t)bytes;

@@ -25,10 +25,13 @@ static void sweep_lane(struct brg_profile *profile, struct brg_lane *lane,
     brg_ref survivor = brg_trace_survivor(trace, sampled.object);
     bool held = survivor && trace->full && !sampled.floating;
     change.bytes[BRG_HELD] += (held - (int64_t)sampled.held) * (int64_t)sampled.bytes;
-    if (survivor)
-      lane->objects[kept++] = (struct brg_sampled){survivor, sampled.site, sampled.bytes, held};
-    else
+    if (!survivor) {
       change.bytes[BRG_USED] -= (int64_t)sampled.bytes;
+      continue;
+    }
+    lane->objects[kept] =
+        (struct brg_sampled){survivor, sampled.site, sampled.bytes, held, .large = sampled.large};
+    brg_places_note(profile, lane, kept++);
   }
   settle(profile, &change, swept);
   lane->old = lane->count = kept;

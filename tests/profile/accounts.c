@@ -1,4 +1,6 @@
 /* What an exact profile says, in every plan. */
+#include <brigade/conservative.h>
+
 #include "tests/profile/fixture.h"
 
 static void hold(struct vm *vm, const char *name, brg_ref *list, size_t count, size_t bytes) {
@@ -137,6 +139,29 @@ static void test_off_heap_memory_is_held_until_it_is_freed(void) {
   vm_stop(&vm);
 }
 
+static void test_an_object_that_the_binding_frees_ends_at_once(void) {
+  enum { SLOTS = 32, BYTES = 12 << 10 };
+  uint64_t random = brg_test_seed();
+  struct vm vm = {.binding.allows = BRG_AMBIGUOUS_SLOTS, .forbids = BRG_MOVING | BRG_BARRIER};
+  start_profiled(&vm, default_plan, "profile-exact=on");
+  vm.global = vm_new(&vm.main, SLOTS, 0);
+  int64_t count = 0, most = 0;
+  site = "freed";
+  for (size_t i = 1; i <= 2000; i++) {
+    brg_ref *slot = &vm.global->slots[brg_test_random(&random, SLOTS)];
+    count += *slot ? -1 : 1;
+    if (count > most) most = count;
+    if (*slot) brg_free_large(vm.main.mutator, *slot);
+    *slot = *slot ? NULL : brg_alloc_leaf(vm.main.mutator, BYTES);
+    if (i % 70 == 0) brg_collect(vm.main.mutator);
+  }
+  json_auto_t *report = request_report(&vm);
+  CU_ASSERT_EQUAL(amount(report, "freed", "now"), count * BYTES);
+  CU_ASSERT_EQUAL(amount(report, "freed", "high_water"), most * BYTES);
+  CU_ASSERT(amount(report, "freed", "peak") <= most * BYTES);
+  vm_stop(&vm);
+}
+
 static void test_the_tables_grow_with_many_sites_and_blocks(void) {
   static const char blocks[12000];
   struct vm vm = {0};
@@ -166,6 +191,7 @@ int main(int argc, char **argv) {
       BRG_TEST(test_garbage_born_during_concurrent_marking_is_not_held),
       BRG_TEST(test_a_huge_temporary_counts_though_no_collection_sees_it),
       BRG_TEST(test_off_heap_memory_is_held_until_it_is_freed),
+      BRG_TEST(test_an_object_that_the_binding_frees_ends_at_once),
       BRG_TEST(test_the_tables_grow_with_many_sites_and_blocks),
       {0}};
   enter_scratch_folder();

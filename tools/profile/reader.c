@@ -3,10 +3,20 @@
 #include "tools/profile/symbols.h"
 #include "tools/timeline/failure.h"
 
-/* Returns what each of the file's frames stands for: an array of arrays of frames. */
+/* What one of the file's frames stands for. */
+struct named_frames {
+  GPtrArray *frames;
+  bool in_collector;
+};
+
+static void free_named(void *named) {
+  g_ptr_array_unref(((struct named_frames *)named)->frames);
+  g_free(named);
+}
+
 static GPtrArray *read_frames(struct profile *profile, json_t *frames) {
   g_autoptr(GHashTable) modules = symbols_create();
-  g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+  g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(free_named);
   for (size_t i = 0; i < json_array_size(frames); i++) {
     struct native_frame native = {.build_id = "", .function = ""};
     const char *file = "";
@@ -16,12 +26,16 @@ static GPtrArray *read_frames(struct profile *profile, json_t *frames) {
                     "build_id", &native.build_id, "address", &address))
       return NULL;
     native.address = (uint64_t)address;
-    GPtrArray *named = g_ptr_array_new();
+    struct named_frames *named = g_new(struct named_frames, 1);
+    named->frames = g_ptr_array_new();
+    named->in_collector = native.module && (strstr(native.module, "/libbrigade.so") ||
+                                            strstr(native.module, "/libgc.so"));
     g_ptr_array_add(all, named);
     if (native.module)
-      symbols_resolve(modules, profile, &native, named);
+      symbols_resolve(modules, profile, &native, named->frames);
     else
-      g_ptr_array_add(named, (void *)profile_frame(profile, native.function, file, (uint32_t)line));
+      g_ptr_array_add(named->frames,
+                      (void *)profile_frame(profile, native.function, file, (uint32_t)line));
   }
   return g_steal_pointer(&all);
 }
@@ -30,13 +44,17 @@ static void add_marker(struct profile *profile, GPtrArray *stack, const char *na
   g_ptr_array_add(stack, (void *)profile_frame(profile, name, "", 0));
 }
 
-/* The library's inline allocation is in every native stack, and tells nothing. */
-static void add_frames(GPtrArray *stack, const GPtrArray *named, bool innermost) {
-  size_t i = 0;
-  while (innermost && i + 1 < named->len &&
-         g_str_has_prefix(((const struct frame *)named->pdata[i])->function, "brg_"))
-    i++;
-  for (; i < named->len; i++) g_ptr_array_add(stack, named->pdata[i]);
+/* The way into the collector is in every native stack, and tells nothing. */
+static bool is_the_collector(const struct named_frames *named, const struct frame *frame) {
+  return named->in_collector || g_str_has_prefix(frame->function, "brg_");
+}
+
+/* `*begun` says whether the stack has a frame of the program's own yet. */
+static void add_frames(GPtrArray *stack, const struct named_frames *named, bool *begun) {
+  for (size_t i = 0; i < named->frames->len; i++) {
+    *begun |= !is_the_collector(named, named->frames->pdata[i]);
+    if (*begun) g_ptr_array_add(stack, named->frames->pdata[i]);
+  }
 }
 
 static bool is_count(const json_t *json) {
@@ -53,13 +71,15 @@ static bool read_site(struct profile *profile, const json_t *site, const GPtrArr
   const json_t *numbers = json_object_get(site, "stack");
   g_autoptr(GPtrArray) stack = g_ptr_array_new();
   if (json_is_true(json_object_get(site, "off_heap"))) add_marker(profile, stack, "[off-heap]");
+  bool begun = false;
   for (size_t i = 0; i < json_array_size(numbers); i++) {
     const json_t *number = json_array_get(numbers, i);
     if (!is_count(number) || json_integer_value(number) >= frames->len) return false;
-    add_frames(stack, frames->pdata[json_integer_value(number)], i == 0);
+    add_frames(stack, frames->pdata[json_integer_value(number)], &begun);
   }
   if (json_is_true(json_object_get(site, "cut"))) add_marker(profile, stack, "[more frames]");
-  if (stack->len == 0) return false;
+  if (!json_is_array(numbers)) return false;
+  if (stack->len == 0) add_marker(profile, stack, "[collector]");
   sites_add(&profile->sites, (const struct frame *const *)stack->pdata, stack->len, amounts);
   return true;
 }
