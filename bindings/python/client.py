@@ -18,7 +18,7 @@ class Binding(Structure):
     _fields_ = [("allows", c_uint), ("scan", Visiting), ("trace_loop", c_void_p),
                 ("global_roots", Visiting), ("thread_roots", Visiting), ("pinning_roots", Visiting),
                 ("before_stop", c_void_p), ("before_trace", c_void_p), ("after_resume", c_void_p),
-                ("out_of_memory", c_void_p), ("call_stack", c_void_p)]
+                ("interrupt", c_void_p), ("out_of_memory", c_void_p), ("call_stack", c_void_p)]
 
 
 class HeapSpec(Structure):
