@@ -1,5 +1,7 @@
 #include "plans/spaces/allocator.h"
 
+#include <string.h>
+
 #include "plans/spaces/partial.h"
 
 enum { BLOCKS_TO_TRY = 32 };
@@ -142,9 +144,15 @@ bool brg_allocator_next_block(struct brg_allocator *allocator, struct brg_space 
 }
 
 void brg_allocator_count(struct brg_allocator *allocator) {
+  /* Each end of a ramp-up comes here, and most classes are idle. */
+  enum { IDLE_GROUP = 8 };
+  static const uint16_t idle[IDLE_GROUP];
   BRG_FOR_EACH_BIT (kind, allocator->kinds) {
     for (size_t size_class = 0; size_class < BRG_SIZE_CLASSES; size_class++) {
       uint16_t *run_bytes = &allocator->run_bytes[kind][size_class];
+      if (size_class % IDLE_GROUP == 0 && size_class + IDLE_GROUP <= BRG_SIZE_CLASSES &&
+          memcmp(run_bytes, idle, sizeof idle) == 0)
+        size_class += IDLE_GROUP - 1;
       if (!*run_bytes) continue;
       const struct brg_buffer *buffer = &allocator->buffers[kind][size_class];
       uint16_t left = (uint16_t)(buffer->limit - buffer->cursor);

@@ -1,4 +1,5 @@
 brigade_add_script(bench)
+brigade_add_script(bench_suites)
 brigade_add_script(dev)
 brigade_add_script(options)
 brigade_add_script(trace)

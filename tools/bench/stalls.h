@@ -58,9 +58,9 @@ static void stalls_print(void) {
   size_t count = stalls.count;
   for (size_t i = 0; i < count; i++) sorted[i] = stall_ns(i);
   qsort(sorted, count, sizeof *sorted, compare_u64);
-  printf("\"stalls\": %zu, \"stall_p99_ms\": %.3f, \"stall_max_ms\": %.3f, \"mmu_10ms\": %.3f",
+  printf("\"stalls\": %zu, \"stall_p99_ms\": %.3f, \"stall_max_ms\": %.3f, \"worst_10ms\": %.3f",
          count, in_ms(sorted[count * 99 / 100]), in_ms(sorted[count ? count - 1 : 0]),
-         minimum_utilisation(10000000));
+         10 * (1 - minimum_utilisation(10000000)));
   printf(", \"distribution\": [");
   for (size_t rank = 1; rank <= count; rank += 1 + rank / 8)
     printf("%s[%zu, %zu]", rank > 1 ? ", " : "", (size_t)sorted[count - rank], rank);

@@ -16,7 +16,8 @@ for (const workload of new Set(report.cases.map((one) => workloadOf(one.case))))
         y: median(one, "wall_ms", role) * 1e6,
         name: one.case.replace("@", ", space-overhead="),
       }))
-      .filter((point) => point.y > 0),
+      .filter((point) => point.y > 0)
+      .sort((a, b) => a.x - b.x),
   }));
   if (series.every(({ points }) => points.length === 0)) continue;
   const plot = chart({

@@ -6,7 +6,7 @@
 #define CASE(name, ...)                           \
   {name, "stall_p99_ms", BENCH_AT_MOST, 2},       \
   {name, "stall_max_ms", __VA_ARGS__},            \
-  {name, "mmu_10ms"},                             \
+  {name, "worst_10ms"},                           \
   {name, "wall_ms", BENCH_TIMES_BETTER, 0.8}
 /* clang-format on */
 
