@@ -114,10 +114,22 @@ __attribute__((noinline)) void brg_stack_capture(struct brg_stack *stack) {
   __asm__ volatile(""); /* a tail call would take them out again */
 }
 
+/* How many of the saved words it takes to cover all that the stack has since overwritten. */
+__attribute__((no_sanitize("address", "thread"))) static size_t count_overwritten(
+    const struct brg_stack *stack) {
+  size_t count = stack->saved_words;
+  while (count > 0 &&
+         stack->saved[count - 1] == ((const volatile uintptr_t *)stack->top)[count - 1])
+    count--;
+  return count;
+}
+
 void brg_stack_visit(const struct brg_stack *stack, struct brg_visitor *visitor) {
   if (!stack->top) return;
+  uintptr_t *words = (uintptr_t *)stack->top, *rest = words + stack->saved_words;
   brg_visit_ambiguous(visitor, stack->saved, stack->saved + stack->saved_words);
-  brg_visit_elements(visitor, (void *)stack->top, (stack->high - stack->top) / sizeof(uintptr_t),
+  brg_visit_ambiguous(visitor, words, words + count_overwritten(stack));
+  brg_visit_elements(visitor, rest, (stack->high - (uintptr_t)rest) / sizeof *rest,
                      &brg_ambiguous_words);
 }
 

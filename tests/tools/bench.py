@@ -77,8 +77,8 @@ class ScriptedPrograms(ScratchTest):
     def test_even_rounds_take_the_mean_of_the_middle_two(self) -> None:
         self.script("brigade", *map(self.prints, (40, 1, 10, 500)))
         self.assertEqual(self.cases("-r4", "splay")[0]["figures"][0],
-                         {"figure": "wall_ms", "bystander": None, "baseline": 100, "subject": 25, "ratio": 4,
-                          "goal": "times_better", "target": 1.8, "met": True})
+                         {"figure": "wall_ms", "bystander": None, "baseline": 100, "subject": 25,
+                          "ratio": 4, "goal": "times_better", "target": 1.8, "met": True})
 
     def test_runs_are_interleaved_and_get_the_options(self) -> None:
         self.bench("-r2", "-o", "plan=semispace", "-o", "log=on", "trees", inherited="verify=on")
