@@ -23,7 +23,6 @@ endfunction()
 
 add_subdirectory(page)
 add_subdirectory(bench)
-add_subdirectory(shadow)
 add_subdirectory(options)
 add_subdirectory(trace)
 add_subdirectory(timeline)

@@ -3,8 +3,6 @@ add_library(brigade_scheduler_fixture STATIC fixture.c
   $<TARGET_OBJECTS:brigade_scheduler> $<TARGET_OBJECTS:brigade_probes>)
 target_link_libraries(brigade_scheduler_fixture PUBLIC
   brigade_test_support brigade_scheduler brigade_probes)
-string(COMPARE NOTEQUAL "${BRIGADE_SANITIZE}" "" sanitized)
-target_compile_definitions(brigade_scheduler_fixture PUBLIC BRG_TEST_SANITIZED=${sanitized})
 
 foreach(suite buckets errors machine memory policies promises random threads)
   brigade_add_suite(${suite} brigade_scheduler_fixture)

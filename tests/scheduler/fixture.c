@@ -65,4 +65,4 @@ void burn_ns(uint64_t duration_ns) {
   for (uint64_t until = brg_now_ns() + duration_ns; brg_now_ns() < until;) brg_relax();
 }
 
-size_t scaled(size_t count) { return BRG_TEST_SANITIZED ? count / 10 : count; }
+size_t scaled(size_t count) { return SANITIZED ? count / 10 : count; }

@@ -3,7 +3,7 @@
 #include "tests/scheduler/fixture.h"
 
 static void expect_resident_back_to(size_t before) {
-  if (!BRG_TEST_SANITIZED) CU_ASSERT(brg_test_resident_bytes() <= before + (1 << 20));
+  if (!SANITIZED) CU_ASSERT(brg_test_resident_bytes() <= before + (1 << 20));
 }
 
 static void spawn_burst(struct brg_worker *worker, struct brg_packet *packet) {
@@ -13,7 +13,7 @@ static void spawn_burst(struct brg_worker *worker, struct brg_packet *packet) {
 
 static void memory_returns_after_a_burst_of_packets(void) {
   static const struct brg_packet_kind burst_kind = {"burst", spawn_burst};
-  size_t burst = BRG_TEST_SANITIZED ? 200000 : 10000000;
+  size_t burst = SANITIZED ? 200000 : 10000000;
   struct fixture fixture = fixture_open(2, NULL);
   struct brg_bucket *bucket = add_bucket(fixture, (struct brg_bucket_spec){0});
   atomic_size_t ran = 0;

@@ -6,8 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Sanitizers are slow, and use address space and memory of their own. */
-#ifdef __has_feature
+/* Sanitizers are slow, and use address space and memory of their own. So is an emulator. */
+#ifdef BRG_TEST_EMULATED
+#define SANITIZED 1
+#elif defined(__has_feature)
 #define SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
 #elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define SANITIZED 1
