@@ -35,9 +35,12 @@ size_t brg_arena_table_bytes(const struct brg_arena *arena, size_t bytes) {
 
 bool brg_arena_map(struct brg_arena *arena, size_t span) {
   arena->system_page_bytes = (size_t)sysconf(_SC_PAGESIZE);
-  arena->mapping_bytes = BRG_HUGE_BYTES + span + brg_arena_table_bytes(arena, span);
-  arena->mapping = brg_map(arena->mapping_bytes);
-  if (!arena->mapping) return false;
+  size_t tables_bytes = brg_arena_table_bytes(arena, span);
+  arena->mapping_bytes = BRG_HUGE_BYTES + span + tables_bytes;
+  void *mapping = mmap(NULL, arena->mapping_bytes, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapping == MAP_FAILED) return false;
+  arena->mapping = mapping;
   /* Huge pages are asked for one at a time, as each is charged to the limit. */
   madvise(arena->mapping, arena->mapping_bytes, MADV_NOHUGEPAGE);
   arena->base = (char *)arena->mapping + (-(uintptr_t)arena->mapping & (BRG_HUGE_BYTES - 1));
@@ -47,10 +50,30 @@ bool brg_arena_map(struct brg_arena *arena, size_t span) {
   arena->name = (void *)next; \
   next += table_bytes(arena, span, bits);
   TABLES(PLACE)
-  return true;
+  if (mprotect(arena->base + span, tables_bytes, PROT_READ) == 0) return true;
+  brg_arena_unmap(arena);
+  return false;
 }
 
-void brg_arena_unmap(struct brg_arena *arena) { brg_unmap(arena->mapping, arena->mapping_bytes); }
+void brg_arena_unmap(struct brg_arena *arena) {
+  brg_unmap(arena->mapping, arena->mapping_bytes);
+  arena->mapping = NULL;
+}
+
+static bool commit_table(const struct brg_arena *arena, void *table, size_t bits, size_t to) {
+  size_t start = table_bytes(arena, arena->committed, bits), end = table_bytes(arena, to, bits);
+  return start == end || mprotect((char *)table + start, end - start, PROT_READ | PROT_WRITE) == 0;
+}
+
+bool brg_arena_commit(struct brg_arena *arena, size_t bytes) {
+  bytes = brg_min(brg_round_up(bytes, BRG_HUGE_BYTES), arena->span);
+  bool granted = commit_table(arena, arena->base, 8 * (size_t)BRG_BLOCK_BYTES, bytes);
+#define COMMIT(name, bits) \
+  granted = granted && commit_table(arena, (void *)arena->name, bits, bytes);
+  TABLES(COMMIT)
+  if (granted) arena->committed = bytes;
+  return granted;
+}
 
 static void release_table(const struct brg_arena *arena, void *table, size_t bits, size_t from,
                           size_t to) {

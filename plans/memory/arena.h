@@ -1,5 +1,9 @@
 /* The heap's address space, and the side tables that describe it. One mapping holds them all, and
- * costs memory only where it is touched. An "offset" is a distance in bytes from `base`. */
+ * costs memory only where it is touched. An "offset" is a distance in bytes from `base`.
+ *
+ * Tables may be read anywhere, but only the committed part of the heap and of each table may be
+ * written. Strict overcommit and `ulimit -d` charge for every writable page, and mlockall fills it.
+ */
 #pragma once
 
 #include <brigade/visit.h>
@@ -70,12 +74,16 @@ struct brg_arena {
 
   void *mapping;
   size_t mapping_bytes, system_page_bytes;
+  size_t committed; /* an offset; a multiple of BRG_HUGE_BYTES that never falls */
 };
 
 /* `has_lines` is set, and `span` is a multiple of BRG_HUGE_BYTES. Returns false if the system
  * refuses. */
 bool brg_arena_map(struct brg_arena *arena, size_t span);
 void brg_arena_unmap(struct brg_arena *arena);
+
+/* Raises `committed` to at least `bytes`, or the span. Returns false if the system refuses. */
+bool brg_arena_commit(struct brg_arena *arena, size_t bytes);
 
 /* At most what the side tables of the first `bytes` of the heap cost. */
 size_t brg_arena_table_bytes(const struct brg_arena *arena, size_t bytes);

@@ -33,7 +33,7 @@ void brg_pages_set_limit(struct brg_pages *pages, size_t limit_bytes) {
 size_t brg_pages_room_in(const struct brg_pages *pages, size_t heap_bytes) {
   size_t overhead =
       brg_arena_table_bytes(pages->arena, heap_bytes) + reserve_for(heap_bytes) * BRG_PAGE_BYTES;
-  return brg_saturating_sub(heap_bytes, overhead);
+  return brg_round_down(brg_saturating_sub(heap_bytes, overhead), BRG_PAGE_BYTES);
 }
 
 size_t brg_pages_footprint(const struct brg_pages *pages) {
@@ -62,17 +62,21 @@ static size_t find_run(const uint64_t *bits, bool wanted, size_t end, struct brg
   }
 }
 
-/* Makes the highest warm pages cold, until `keep` remain. Works in the system's whole pages. */
-static void release_warm(struct brg_pages *pages, size_t keep) {
-  uint64_t *warm = pages->arena->warm;
+/* Makes the highest warm pages of a range cold, until `keep` remain in all. Only whole pages of the
+ * system can go, so one of those stays warm while any part of it is used. */
+static void release_warm(struct brg_pages *pages, size_t low, size_t high, size_t keep) {
+  uint64_t *warm = pages->arena->warm, *used = pages->arena->used;
   size_t unit = brg_max(pages->arena->system_page_bytes / BRG_PAGE_BYTES, 1);
-  for (size_t end = pages->frontier; pages->warm > keep && end > 0;) {
-    end = brg_bits_find_last(warm, 0, end, true);
-    size_t start = brg_bits_find_last(warm, 0, end, false);
-    size_t to = brg_round_down(end, unit);
-    size_t from = brg_max(brg_round_up(start, unit),
-                          brg_saturating_sub(to, brg_round_up(pages->warm - keep, unit)));
-    end = start;
+  low = brg_round_up(low, unit);
+  for (size_t end = brg_min(brg_round_down(high, unit), pages->frontier);
+       pages->warm > keep && end > low;) {
+    end = brg_bits_find_last(warm, low, end, true);
+    size_t start = brg_bits_find_last(warm, low, end, false);
+    size_t from =
+        brg_round_up(brg_bits_find_last(used, brg_round_down(start, unit), start, true), unit);
+    size_t to = brg_round_down(brg_bits_find(used, end, brg_round_up(end, unit), true), unit);
+    from = brg_max(from, brg_saturating_sub(to, brg_round_up(pages->warm - keep, unit)));
+    end = from < to ? from : start;
     if (from >= to) continue;
     /* Or the kernel would in time fill the gap, to make the huge page whole again. */
     advise(pages, brg_round_down(from, HUGE_PAGES), brg_round_up(to, HUGE_PAGES), MADV_NOHUGEPAGE);
@@ -80,8 +84,8 @@ static void release_warm(struct brg_pages *pages, size_t keep) {
     if (madvise(pages->arena->base + from * BRG_PAGE_BYTES, (to - from) * BRG_PAGE_BYTES,
                 MADV_DONTNEED) != 0)
       return;
+    pages->warm -= brg_bits_count(warm, from, to);
     brg_bits_fill(warm, from, to, false);
-    pages->warm -= to - from;
   }
 }
 
@@ -118,6 +122,15 @@ static void ask_for_huge_pages(struct brg_pages *pages, size_t start, size_t end
   pages->warm_hints = (struct brg_run_hints){0};
 }
 
+/* Commits a quarter more than is needed, so that a growing heap makes few system calls. */
+static bool commit(struct brg_pages *pages, size_t frontier) {
+  size_t needed = frontier * BRG_PAGE_BYTES,
+         ample = brg_min(needed + needed / 4, pages->limit_bytes);
+  return needed <= pages->arena->committed ||
+         (ample > needed && brg_arena_commit(pages->arena, ample)) ||
+         brg_arena_commit(pages->arena, needed);
+}
+
 static struct brg_run take_cold(struct brg_pages *pages, size_t count, size_t alignment,
                                 size_t kept_back, enum brg_effort effort) {
   struct brg_arena *arena = pages->arena;
@@ -127,16 +140,20 @@ static struct brg_run take_cold(struct brg_pages *pages, size_t count, size_t al
   size_t frontier = brg_max(pages->frontier, start + count),
          capacity = capacity_at(pages, frontier);
   if (pages->used + count + kept_back > capacity) return (struct brg_run){0};
-  size_t warm_allowed = capacity - pages->used - count;
-  bool over = pages->warm - brg_bits_count(arena->warm, start, start + count) > warm_allowed;
-  if (over && effort == BRG_EFFORT_CHEAP) return (struct brg_run){0};
+  size_t warm_allowed =
+      capacity - pages->used - count + brg_bits_count(arena->warm, start, start + count);
+  bool over = pages->warm > warm_allowed;
+  if ((over && effort == BRG_EFFORT_CHEAP) || !commit(pages, frontier)) return (struct brg_run){0};
+  if (over) {
+    /* Release more than is needed now, so that the next runs need no system call. */
+    size_t keep = brg_saturating_sub(warm_allowed, capacity / 64);
+    release_warm(pages, start + count, NONE, keep);
+    release_warm(pages, 0, start, keep);
+    if (pages->warm > warm_allowed) return (struct brg_run){0};
+  }
   struct brg_run run = use(pages, start, count);
   set_frontier(pages, frontier);
-  /* Release more than is needed now, so that the next runs need no system call. */
-  if (over)
-    release_warm(pages, brg_saturating_sub(warm_allowed, capacity / 64));
-  else
-    ask_for_huge_pages(pages, start, start + count);
+  if (!over) ask_for_huge_pages(pages, start, start + count);
   return run;
 }
 
@@ -182,7 +199,7 @@ void brg_pages_trim(struct brg_pages *pages, size_t keep_bytes) {
   struct brg_arena *arena = pages->arena;
   size_t keep = brg_saturating_sub(keep_bytes / BRG_PAGE_BYTES, pages->used);
   if (pages->warm <= keep) return;
-  release_warm(pages, keep);
+  release_warm(pages, 0, NONE, keep);
   size_t frontier = brg_max(brg_bits_find_last(arena->used, 0, pages->frontier, true),
                             brg_bits_find_last(arena->warm, 0, pages->frontier, true));
   brg_arena_release_tables(arena, frontier * BRG_PAGE_BYTES, pages->frontier * BRG_PAGE_BYTES);

@@ -3,7 +3,7 @@
  *
  * A page is used, warm (free, but perhaps resident) or cold (free, and reads as zeroes).
  *   .limit     (used + warm) pages + the side tables below `frontier` <= limit_bytes
- *   .frontier  all pages from `frontier` on are cold
+ *   .frontier  all pages from `frontier` on are cold, and all below it are committed
  * Warm pages go first, lowest first, so a steady program makes no system call. */
 #pragma once
 
@@ -30,7 +30,7 @@ struct brg_pages {
 
 enum brg_effort {
   BRG_EFFORT_CHEAP,   /* fail rather than give warm pages to the system to make room */
-  BRG_EFFORT_FULL,    /* fail only at the reserves */
+  BRG_EFFORT_FULL,    /* fail only at the reserves, or if the system refuses */
   BRG_EFFORT_COPY,    /* take from the copy reserve */
   BRG_EFFORT_RESERVE, /* take from both */
 };

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "tests/plans/vm.h"
 
@@ -48,8 +49,9 @@ static bool cold_pages_are_not_resident(const struct trial *trial) {
   size_t unit = arena->system_page_bytes / BRG_PAGE_BYTES;
   unsigned char *resident = malloc(page_count(trial));
   bool right = resident && mincore(arena->base, arena->span, resident) == 0;
+  size_t real_unit = (size_t)getpagesize() / BRG_PAGE_BYTES;
   for (size_t page = 0; right && page < page_count(trial); page += unit)
-    right = !(resident[page / unit] & 1) || brg_bits_count(arena->used, page, page + unit) ||
+    right = !(resident[page / real_unit] & 1) || brg_bits_count(arena->used, page, page + unit) ||
             brg_bits_count(arena->warm, page, page + unit);
   free(resident);
   return right;
@@ -77,6 +79,7 @@ static bool take(struct trial *trial, struct brg_run *run) {
         pages->limit_bytes,
         brg_arena_table_bytes(&trial->arena, trial->arena.span) + pages->reserve * BRG_PAGE_BYTES);
     return effort == BRG_EFFORT_CHEAP || unused == SIZE_MAX ||
+           trial->arena.system_page_bytes > BRG_PAGE_BYTES ||
            trial->held_bytes + count * BRG_PAGE_BYTES > sure_room;
   }
   trial->held_bytes += run->bytes;
@@ -117,6 +120,16 @@ static bool step(struct trial *trial) {
   return run->bytes ? give_back(trial, run) : take(trial, run);
 }
 
+/* The linker sends the library's question here. Larger pages are a stricter kind of smaller ones.
+ */
+static long least_page_bytes;
+__typeof__(sysconf) __real_sysconf, __wrap_sysconf;
+
+long __wrap_sysconf(int name) {
+  long answer = __real_sysconf(name);
+  return name == _SC_PAGESIZE && answer < least_page_bytes ? least_page_bytes : answer;
+}
+
 static void try_limit(size_t limit, uint64_t *seed) {
   struct trial trial = {.seed = seed};
   CU_ASSERT_FATAL(brg_arena_map(&trial.arena, brg_round_up(2 * limit, BRG_HUGE_BYTES)));
@@ -141,9 +154,17 @@ static void test_random_use_keeps_the_invariants(void) {
   try_limit(16 * MIB, &seed);
 }
 
+static void test_larger_system_pages_keep_the_invariants(void) {
+  uint64_t seed = brg_test_seed();
+  for (least_page_bytes = 16 * KIB; least_page_bytes <= 64 << 10; least_page_bytes *= 4)
+    try_limit(5 * MIB + 12345, &seed);
+  least_page_bytes = 0;
+}
+
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_random_use_keeps_the_invariants),
+      BRG_TEST(test_larger_system_pages_keep_the_invariants),
       {0},
   };
   return brg_test_main(argc, argv, tests);
