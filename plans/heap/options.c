@@ -103,7 +103,7 @@ static const struct brg_option table[] = {
       "Report which call stacks hold the memory: at exit, on request and on out-of-memory"},
      &brg_profile_option,
      FIELD(profile)},
-    {{"profile-interval", "a size from 1K to 1G", "512K",
+    {{"profile-interval", "a size from 1K to 1G", "1M",
       "The profiler takes one sample for about this many bytes allocated"},
      &brg_size_option,
      FIELD(profile_interval),

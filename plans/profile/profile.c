@@ -8,7 +8,7 @@
 #include "plans/heap/mutator.h"
 #include "plans/profile/file.h"
 
-static CDS_LIST_HEAD(profiles);
+static struct brg_profile *profiles; /* those that have started, oldest first */
 static struct brg_lock profiles_lock;
 
 static void report_or_complain(struct brg_profile *profile, const char *occasion) {
@@ -18,8 +18,8 @@ static void report_or_complain(struct brg_profile *profile, const char *occasion
 
 static void report_at_exit(void) {
   brg_lock(&profiles_lock);
-  struct brg_profile *profile;
-  cds_list_for_each_entry (profile, &profiles, link) report_or_complain(profile, "exit");
+  for (struct brg_profile *profile = profiles; profile; profile = profile->next)
+    report_or_complain(profile, "exit");
   brg_unlock(&profiles_lock);
 }
 
@@ -30,10 +30,10 @@ static void prepare_process(void) {
 
 static void enlist(struct brg_profile *profile) {
   brg_lock(&profiles_lock);
-  const struct brg_profile *other;
-  cds_list_for_each_entry (other, &profiles, link)
-    if (strcmp(other->path, profile->path) == 0) profile->ordinal = other->ordinal + 1;
-  cds_list_add_tail(&profile->link, &profiles);
+  struct brg_profile **link = &profiles;
+  for (profile->ordinal = 1; *link; link = &(*link)->next)
+    if (strcmp((*link)->path, profile->path) == 0) profile->ordinal = (*link)->ordinal + 1;
+  *link = profile;
   brg_unlock(&profiles_lock);
 }
 
@@ -47,7 +47,6 @@ enum brg_status brg_profile_start(struct brg_heap *heap, struct brg_error *error
   profile->plan = options->plan->name;
   profile->interval = options->profile_exact ? 1 : options->profile_interval;
   profile->creator = getpid();
-  profile->ordinal = 1;
   brg_store_relaxed(&profile->lanes_used, 1);
   if (!brg_table_init(&profile->sites.table) || !brg_table_init(&profile->blocks) ||
       (heap->space.lists_new && !brg_places_map(&profile->places, &heap->space.arena)))
@@ -61,10 +60,12 @@ enum brg_status brg_profile_start(struct brg_heap *heap, struct brg_error *error
 
 void brg_profile_finish(struct brg_profile *profile) {
   if (!profile) return;
-  if (profile->link.next) {
+  if (profile->ordinal) {
     report_or_complain(profile, "heap destroyed");
     brg_lock(&profiles_lock);
-    cds_list_del(&profile->link);
+    struct brg_profile **link = &profiles;
+    while (*link != profile) link = &(*link)->next;
+    *link = profile->next;
     brg_unlock(&profiles_lock);
   }
   brg_table_destroy(&profile->sites.table, NULL);
@@ -98,8 +99,7 @@ void brg_profile_exhausted(struct brg_heap *heap) {
 
 /* A site's lock is held only under one of these. */
 static void for_each_lock(void (*action)(struct brg_lock *lock)) {
-  struct brg_profile *profile;
-  cds_list_for_each_entry (profile, &profiles, link) {
+  for (struct brg_profile *profile = profiles; profile; profile = profile->next) {
     action(&profile->writing);
     action(&profile->sites.table.upkeep);
     action(&profile->blocks.upkeep);
@@ -110,12 +110,11 @@ static void for_each_lock(void (*action)(struct brg_lock *lock)) {
 void brg_profiles_before_fork(void) {
   brg_lock(&profiles_lock);
   for_each_lock(brg_lock);
-  if (!cds_list_empty(&profiles)) urcu_bp_before_fork();
+  if (profiles) urcu_bp_before_fork();
 }
 
 void brg_profiles_after_fork(bool in_child) {
-  if (!cds_list_empty(&profiles))
-    (in_child ? urcu_bp_after_fork_child : urcu_bp_after_fork_parent)();
+  if (profiles) (in_child ? urcu_bp_after_fork_child : urcu_bp_after_fork_parent)();
   for_each_lock(brg_unlock);
   brg_unlock(&profiles_lock);
 }

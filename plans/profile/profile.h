@@ -4,8 +4,6 @@
  * lanes, a site. */
 #pragma once
 
-#include <urcu/list.h>
-
 #include "plans/profile/large.h"
 
 struct brg_profile {
@@ -14,9 +12,10 @@ struct brg_profile {
   uint64_t interval; /* bytes to a sample; 1 in exact mode */
   char *path;        /* absolute */
   int creator;       /* the process */
-  unsigned ordinal;  /* among its living heaps with this path, from 1 */
-  struct cds_list_head link;
+  unsigned ordinal;  /* among its living heaps with this path, from 1; 0 until it has started */
   struct brg_places places;
+
+  struct brg_profile *next; /* under the lock of the list of profiles */
 
   struct brg_gauge gauges[BRG_MEASURES];
   _Alignas(BRG_CACHE_LINE) struct brg_sites sites;

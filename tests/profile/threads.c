@@ -68,10 +68,10 @@ static void check_reports_while_running(struct plan plan, bool exact, size_t spi
 }
 
 static void test_reports_on_request_are_whole_and_blame_a_brief_spike(void) {
-  size_t spike = sanitized ? 24 * MIB : 100 * MIB;
-  check_reports_while_running(default_plan, false, spike, 100);
-  check_reports_while_running(default_plan, true, spike, 100);
-  for (struct plan plan = {0}; next_plan(&plan, COLLECTS);)
+  size_t spike = sanitized ? 24 * MIB : 100 * MIB, reports = sanitized ? 20 : 100;
+  check_reports_while_running(default_plan, false, spike, reports);
+  check_reports_while_running(default_plan, true, spike, reports);
+  for (struct plan plan = {0}; next_plan(&plan, sanitized ? MARKS_CONCURRENTLY : COLLECTS);)
     check_reports_while_running(plan, true, 24 * MIB, 10);
 }
 

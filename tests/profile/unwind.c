@@ -79,7 +79,6 @@ static void test_plain_stacks_are_unwound_alike(void) {
   agreed = declined = differed = 0;
   descend_often(NULL);
   pthread_join(start_thread(descend_often, NULL), NULL);
-  printf("%zu declined ", declined);
   CU_ASSERT_EQUAL(differed, 0);
 #if defined(__x86_64__) && __GLIBC_PREREQ(2, 35)
   CU_ASSERT(agreed > declined / 4);
