@@ -5,6 +5,7 @@
 /* clang-format off */
 #define BRIGADE_COMMANDS(COMMAND) \
   COMMAND(bench, "measure Brigade beside Boehm and its targets") \
+  COMMAND(run, "run a program that uses libgc on Brigade") \
   COMMAND(options, "list the options of a heap") \
   COMMAND(trace, "record a program's collections, with LTTng or bpftrace") \
   COMMAND(timeline, "explain the pauses in a recording") \

@@ -7,6 +7,7 @@ target_sources(brigade_command PRIVATE
   suites/profile.c
   suites/ramp.c
   suites/scheduler.c
+  suites/vms.c
   suites/wide.c
   suites/vm.c
   suites/yardstick.c)
@@ -45,3 +46,5 @@ target_link_libraries(bench-packets PRIVATE brigade)
 brigade_add_part(bench-packets)
 
 add_subdirectory(vm)
+
+add_subdirectory(vms)

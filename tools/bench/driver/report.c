@@ -158,6 +158,10 @@ void bench_report_add(struct bench_report *report, const struct bench_row *rows,
     struct outcome outcome = judge(row, series);
     report->targets += row->goal != BENCH_NO_GOAL;
     report->targets_met += outcome.met;
+    if (g_strcmp0(row->figure, report->comparison->mean.figure) == 0) {
+      report->logarithms += log(outcome.ratio);
+      report->ratios++;
+    }
     json_array_append_new(figures, row_json(row, outcome));
     if (!report->settings->json) print_row(report, row, outcome, series);
   }
@@ -177,7 +181,21 @@ static bool write_plots(const struct bench_report *report, const json_t *documen
   return false;
 }
 
+static void add_mean(struct bench_report *report) {
+  const struct bench_row *row = &report->comparison->mean;
+  const struct bench_series none[BENCH_CONTENDERS] = {0};
+  struct outcome outcome = judge(row, none);
+  outcome.ratio = exp(report->logarithms / report->ratios);
+  outcome.met = outcome.ratio >= row->target;
+  report->targets++;
+  report->targets_met += outcome.met;
+  json_array_append_new(report->cases, json_pack("{ss s[o]}", "case", row->case_name, "figures",
+                                                 row_json(row, outcome)));
+  if (!report->settings->json) print_row(report, row, outcome, none);
+}
+
 bool bench_report_end(struct bench_report *report) {
+  if (report->ratios > 1) add_mean(report);
   json_auto_t *document = report_json(report);
   unsigned rounds = report->settings->rounds;
   if (report->settings->json) {

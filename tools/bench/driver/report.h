@@ -9,6 +9,8 @@ struct bench_report {
   json_t *cases;
   int case_width, figure_width;
   unsigned targets, targets_met;
+  double logarithms; /* the sum, over the ratios that the comparison's mean is of */
+  unsigned ratios;
 };
 
 /* `rows` holds each struct bench_row that will be added, so that the columns fit. */

@@ -35,6 +35,7 @@ struct bench_comparison {
   const struct bench_row *rows;     /* ends with a row of zeroes */
   struct bench_contender bystander; /* optional; as the baseline, but only shown */
   const struct page_file *plots;    /* optional; its data is the JSON report */
+  struct bench_row mean; /* optional: a goal for the geometric mean of a figure's ratios */
 };
 
 /* A missed target is reported, but is not a failure. */

@@ -1,0 +1,2 @@
+target_sources(brigade_command PRIVATE command.c)
+add_dependencies(brigade_command brigade_libgc)
