@@ -22,6 +22,7 @@ struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worke
       .marks = trace->marks,
       .top = marker->stack,
       .end = marker->stack + BRG_MARK_STACK_OBJECTS,
+      .scanned_duty = trace->phase == BRG_BACKGROUND ? BRG_SCAN_UNLESS_NEW : BRG_SCAN_IT,
       .shared = marks_are_shared(marker),
       .tracer = &marker->tracer,
       .held_index = BRG_NO_WORD,

@@ -64,12 +64,12 @@ static void count_and_scan(brg_ref object, struct brg_visitor *visitor) {
   vm_scan(object, visitor);
 }
 
+/* No collection comes first: a helper on its way back from one would miss the call, until a slice
+ * renewed it. */
 static void test_helpers_mark_while_the_mutator_does_nothing(void) {
   struct vm vm = {.binding.scan = count_and_scan, .pool = pool_with(&eager_policy, 3)};
   vm_start(&vm, concurrent, "heap-max=64M");
   vm_plant(&vm.main, &vm.global, 14);
-  brg_collect(vm.main.mutator);
-  scans = 0;
   while (!is_marking(&vm)) brg_alloc_leaf(vm.main.mutator, KIB);
   await_at_least(&scans, (1 << 14) - 1);
   CU_ASSERT(is_marking(&vm) && brg_heap_stats(vm.heap).slices == 0);
@@ -142,6 +142,45 @@ static void test_the_verifier_catches_a_broken_snapshot(void) {
   struct child child = run_child(break_the_snapshot, concurrent);
   CU_ASSERT(WIFSIGNALED(child.status) && WTERMSIG(child.status) == SIGABRT);
   CU_ASSERT(strstr(child.errors, "the snapshot missed") && strstr(child.errors, "of thread"));
+}
+
+/* Stops a helper between the two slots of the object in `global`. */
+static struct {
+  _Atomic brg_ref holder;
+  atomic_uint reached, released, scanned_too_soon;
+} gate;
+
+static void scan_through_gate(brg_ref object, struct brg_visitor *visitor) {
+  gate.scanned_too_soon += object->number == 0;
+  for (size_t i = 0; i < object->count; i++) {
+    if (i == 1 && object == gate.holder) {
+      gate.reached = 1;
+      await_at_least(&gate.released, 1);
+    }
+    brg_visit(visitor, &object->slots[i]);
+  }
+}
+
+/* The helper has by then read the marks around the first slot's object, where the new one lies. */
+static void test_an_object_born_in_a_cycle_is_not_scanned_while_it_is_initialised(void) {
+  struct vm vm = {.binding.scan = scan_through_gate, .pool = pool_with(&eager_policy, 2)};
+  vm_start(&vm, concurrent, "heap-max=64M");
+  vm.global = vm_new(&vm.main, 2, 1);
+  vm.global->slots[0] = vm_new(&vm.main, 2, 2);
+  gate.holder = vm.global;
+  while (!is_marking(&vm)) brg_alloc_leaf(vm.main.mutator, KIB);
+  await_at_least(&gate.reached, 1);
+  struct brg_ramp ramp = brg_ramp_up_begin(vm.main.mutator);
+  brg_ref fresh = brg_alloc(vm.main.mutator, NODE_BYTES);
+  CU_ASSERT_EQUAL((uintptr_t)fresh / BRG_MARK_WORD_BYTES,
+                  (uintptr_t)vm.global->slots[0] / BRG_MARK_WORD_BYTES);
+  brg_store(vm.main.mutator, vm.global, &vm.global->slots[1], fresh);
+  brg_ramp_up_end(vm.main.mutator, ramp);
+  gate.released = 1;
+  end_cycle(&vm);
+  CU_ASSERT_EQUAL(gate.scanned_too_soon, 0);
+  vm_stop(&vm);
+  brg_pool_destroy(vm.pool);
 }
 
 static void count_run(struct brg_mutator *mutator, brg_ref object, void *runs) {
@@ -222,6 +261,7 @@ int main(int argc, char **argv) {
       BRG_TEST(test_marking_that_falls_behind_ends_in_a_pause_and_says_so),
       BRG_TEST(test_what_the_snapshot_reached_survives_any_overwrite),
       BRG_TEST(test_the_verifier_catches_a_broken_snapshot),
+      BRG_TEST(test_an_object_born_in_a_cycle_is_not_scanned_while_it_is_initialised),
       BRG_TEST(test_a_weak_read_in_a_cycle_saves_its_object_and_no_other),
       BRG_TEST(test_a_hook_may_read_weakly_in_the_pause_that_ends_a_cycle),
       BRG_TEST(test_parent_and_child_both_finish_a_cycle_that_a_fork_interrupts),

@@ -34,6 +34,10 @@ BRG_INLINE uintptr_t brg_shape_cell(struct brg_shape shape, uintptr_t offset) {
   return offset - within + (within * shape.reciprocal >> 32) * shape.cell_bytes;
 }
 
+/* What follows the marking of an object. Beside the mutators, a held word may lack the marks of
+ * objects born since it was read, which are still being initialised and must not be scanned. */
+enum brg_duty { BRG_NO_DUTY, BRG_SCAN_IT, BRG_SCAN_UNLESS_NEW };
+
 struct brg_observer;
 struct brg_tracer;
 
@@ -44,7 +48,8 @@ struct brg_visitor {
   brg_ref *top, *end; /* of the stack; while it is full, every visit goes to the library */
   uintptr_t held_index;
   uint64_t held_marks, held_before; /* the word now, and as it was read */
-  bool held_scanned;                /* the held word's objects are BRG_SCANNED */
+  uint8_t held_duty;                /* an enum brg_duty, for the held word's objects */
+  uint8_t scanned_duty;             /* the one for BRG_SCANNED */
   bool shared;                      /* other workers may be marking */
   struct brg_tracer *tracer;
   const uint64_t *objects; /* with BRG_AMBIGUOUS_SLOTS: like `marks`, for all that exist */
@@ -80,14 +85,21 @@ BRG_INLINE void brg_hold_marks(struct brg_visitor *visitor, uintptr_t offset) {
   visitor->held_index = offset / BRG_MARK_WORD_BYTES;
   visitor->held_marks = __atomic_load_n(&visitor->marks[visitor->held_index], __ATOMIC_RELAXED);
   visitor->held_before = visitor->held_marks;
-  visitor->held_scanned = visitor->routes[offset / BRG_BLOCK_BYTES] == BRG_SCANNED;
+  visitor->held_duty =
+      visitor->scanned_duty * (visitor->routes[offset / BRG_BLOCK_BYTES] == BRG_SCANNED);
 }
 
 /* The object's word is held, and the stack has room. */
 BRG_INLINE void brg_mark_held(struct brg_visitor *visitor, uintptr_t offset) {
   if (visitor->held_marks >> (offset / BRG_GRANULE % 64) & 1) return;
   visitor->held_marks |= UINT64_C(1) << (offset / BRG_GRANULE % 64);
-  if (visitor->held_scanned) *visitor->top++ = (brg_ref)(visitor->base + offset);
+  if (BRG_UNLIKELY(visitor->held_duty != BRG_SCAN_IT)) {
+    if (visitor->held_duty == BRG_NO_DUTY) return;
+    /* The load of the slot has ordered a new object's mark. */
+    uint64_t now = __atomic_load_n(&visitor->marks[visitor->held_index], __ATOMIC_RELAXED);
+    if (now >> (offset / BRG_GRANULE % 64) & 1) return;
+  }
+  *visitor->top++ = (brg_ref)(visitor->base + offset);
 }
 
 /* Takes the word's cache line from other CPUs, unless the mark is set and it will only be read. */
