@@ -60,7 +60,10 @@ static void condemn_in_class(struct brg_space *space, enum brg_kind kind, size_t
 }
 
 void brg_condemn_sparse(struct brg_space *space, unsigned sixteenths) {
-  size_t spare_bytes = space->pages.copy_reserve * BRG_PAGE_BYTES;
+  /* Large objects may have taken the copy reserve. */
+  const struct brg_pages *pages = &space->pages;
+  size_t free_pages = brg_saturating_sub(pages->capacity, pages->used + pages->reserve);
+  size_t spare_bytes = brg_min(pages->copy_reserve, free_pages) * BRG_PAGE_BYTES;
   BRG_FOR_EACH_BIT (kind, space->partial_kinds)
     for (size_t size_class = 0; size_class < BRG_SIZE_CLASSES; size_class++)
       condemn_in_class(space, (enum brg_kind)kind, size_class, sixteenths, &spare_bytes);

@@ -56,7 +56,8 @@ static void fill_and_recover(struct plan plan, unsigned forbids, size_t node_byt
   struct vm vm = {.binding.out_of_memory = note_refusal, .forbids = forbids, .test = &refusals};
   vm_start(&vm, plan, "heap-max=%zu", limit);
   size_t fitted = vm_grow(&vm.main, &vm.global, SIZE_MAX, node_bytes);
-  CU_ASSERT(fitted * node_bytes > limit / 10 * 9 && fitted * node_bytes <= limit);
+  /* gen-immix keeps a tenth to copy into. */
+  CU_ASSERT(fitted * node_bytes > limit / 100 * 85 && fitted * node_bytes <= limit);
   CU_ASSERT(refusals.count == 1 && refusals.last_bytes == node_bytes);
   CU_ASSERT_EQUAL(vm_length(vm.global), fitted);
   CU_ASSERT(brg_heap_stats(vm.heap).collections < 60);
