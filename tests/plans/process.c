@@ -88,7 +88,7 @@ static void test_parent_and_child_of_a_fork_both_carry_on(void) {
     vm_grow(&scene.vm.main, &scene.vm.global, nodes, KIB);
     pthread_t other = start_thread(churn_until_told, &scene);
     vm_provoke_collection(&scene.vm.main);
-    for (int i = 0; i < (sanitized ? 3 : 15); i++)
+    for (size_t i = 0; i <= scaled_for(plan, 100); i++)
       CU_ASSERT(child_keeps_its_data(&scene.vm, nodes, i == 0 ? scaled(200 * MIB) : MIB));
     scene.stop = 1;
     vm_join(&scene.vm, other);

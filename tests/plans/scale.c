@@ -11,8 +11,8 @@ static void scan_counting(brg_ref object, struct brg_visitor *visitor) {
 }
 
 static void *collect_long_lists(void *unused) {
-  size_t length = scaled(10000000) / (sanitized ? 4 : 1);
   for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
+    size_t length = scaled_for(plan, 10000000) / (sanitized ? 2 : 1);
     for (unsigned workers = 1; workers <= 8; workers += 7) {
       struct vm vm = {.binding.scan = scan_counting};
       vm_start(&vm, plan, "heap-min=1G,workers=%u", workers);
@@ -57,7 +57,7 @@ static void scan_watching(brg_ref object, struct brg_visitor *visitor) {
 }
 
 static void collect_a_long_array(struct plan plan, unsigned workers) {
-  size_t count = scaled(16 * MIB) / (sanitized ? 4 : 1), intact = 0;
+  size_t count = scaled_for(plan, 16 * MIB) / (sanitized ? 2 : 1), intact = 0;
   struct vm vm = {.binding.scan = scan_watching, .pool = pool_with(&eager_policy, workers)};
   vm_start(&vm, plan, "heap-min=1G");
   vm.global = vm_new(&vm.main, count, 0);

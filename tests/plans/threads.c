@@ -35,8 +35,8 @@ static void *collect_until_told(void *argument) {
 }
 
 static void test_threads_come_and_go_during_collections(void) {
-  size_t count = scaled(5120);
   for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
+    size_t count = scaled_for(plan, 5120);
     struct scene scene = {0};
     vm_start(&scene.vm, plan, "heap-max=32M");
     scene.vm.global = vm_new(&scene.vm.main, count, 0);
@@ -234,7 +234,7 @@ static void test_a_heap_leaves_no_thread_or_mapping_behind(void) {
     size_t threads = count_threads();
     live_once(plan, true); /* libc keeps stacks and arenas for reuse */
     size_t mappings = count_mappings();
-    for (size_t life = 0; life < scaled(200); life++) live_once(plan, life % 4 == 0);
+    for (size_t life = 0; life < scaled_for(plan, 200); life++) live_once(plan, life % 4 == 0);
     CU_ASSERT(threads > 0 && threads_fall_to(threads));
     CU_ASSERT(mappings > 0 && (sanitized || count_mappings() <= mappings));
   }

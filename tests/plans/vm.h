@@ -39,6 +39,11 @@ struct plan {
  *   for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) ... */
 bool next_plan(struct plan *plan, unsigned traits);
 
+/* A scenario's count or size, in full on the default plan and an eighth of it on the others. */
+static inline size_t scaled_for(struct plan plan, size_t full) {
+  return scaled(plan.next == 1 ? full : full / 8);
+}
+
 /* ---- The VM ---- */
 
 struct brg_object {

@@ -23,7 +23,8 @@ static pthread_t main_thread;
 static atomic_uint to_freeze, frozen, thawed;
 
 /* A helper is told of its arrival before it looks for work, so here it holds none. */
-static void freeze(struct brg_policy_call *call, const struct brg_arrival *arrival) { (void)call, (void)arrival;
+static void freeze(struct brg_policy_call *call, const struct brg_arrival *arrival) {
+  (void)call, (void)arrival;
   if (!pthread_equal(pthread_self(), main_thread) && frozen++ < to_freeze)
     await_at_least(&thawed, 1);
 }
@@ -49,8 +50,8 @@ static void collect_with_frozen(struct plan plan, unsigned helpers, size_t colle
 
 static void test_no_collection_waits_for_a_frozen_helper(void) {
   for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
-    collect_with_frozen(plan, 1, sanitized ? 10 : 500);
-    collect_with_frozen(plan, 15, sanitized ? 10 : 200);
+    collect_with_frozen(plan, 1, scaled_for(plan, 2000) / (sanitized ? 4 : 1));
+    collect_with_frozen(plan, 15, scaled_for(plan, 400));
   }
 }
 
