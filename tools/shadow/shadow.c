@@ -53,9 +53,10 @@ static void take_steps(struct actor *actor) {
 static void *act(void *argument) {
   struct actor *actor = argument;
   if (shadow_attach(actor)) take_steps(actor);
+  /* While it is attached, so that no audit is reading them. */
+  if (actor->mutator) memset(actor->roots, 0, sizeof actor->roots);
   /* The others are detached as they exit. */
   if (actor->mutator && one_in(actor, 2)) shadow_detach(actor);
-  memset(actor->roots, 0, sizeof actor->roots);
   return NULL;
 }
 
