@@ -3,8 +3,8 @@
  * more workers than CPUs.
  *
  * A helper that arrives late, or on its caller's CPU, shows that the machine is busy. For a while
- * after that, only work that is long beside a time slice gets help. The while grows with each such
- * arrival and shrinks with each prompt one, so a stray delay is soon forgotten. */
+ * after that, only long runs get help, and workers search only briefly. The while grows with each
+ * such arrival and shrinks with each prompt one, so a stray delay is soon forgotten. */
 #include <brigade/policy.h>
 
 #include "scheduler/atomics.h"
@@ -67,7 +67,9 @@ static unsigned wake_count(struct brg_policy_call *call, const struct brg_load *
 }
 
 static uint64_t spin_ns(struct brg_policy_call *call, const struct brg_load *load) {
-  return load->awake > load->cpus ? 0 : (uint64_t)(1000 * call->parameters[SPIN_US]);
+  if (load->awake > load->cpus) return 0;
+  /* On a busy machine, a searcher may be keeping the CPU from the worker that it waits for. */
+  return (uint64_t)(1000 * call->parameters[SPIN_US]) / (is_wary(call->state, load) ? 10 : 1);
 }
 
 const struct brg_policy brg_policy_adaptive = {
@@ -82,8 +84,7 @@ const struct brg_policy brg_policy_adaptive = {
                                 "A helper's share must be this many times the wake-up latency", 1,
                                 0, 1e6},
             [BUSY_SHARE_US] = {"busy-share-us",
-                               "Or this much, while helpers have been arriving badly", 4000, 0,
-                               1e9},
+                               "Or this much, while helpers have been arriving badly", 500, 0, 1e9},
             [SPIN_US] = {"spin-us", "How long a worker searches before it parks", 100, 0, 1e6},
         },
     .state_bytes = sizeof(struct history),

@@ -52,14 +52,14 @@ static void the_default_backs_off_while_helpers_arrive_badly(void) {
   for (size_t i = 0; i < BRG_COUNT_OF(bad); i++) {
     struct brg_policy_call call = {calloc(1, choice.policy->state_bytes), choice.parameters};
     CU_ASSERT_EQUAL(wakes_for(&call, 0, 150 * US), 0);
-    CU_ASSERT_EQUAL(wakes_for(&call, 0, MS), 1);
+    CU_ASSERT_EQUAL(wakes_for(&call, 0, 600 * US), 1);
     choice.policy->arrived(&call, &bad[i]);
-    CU_ASSERT_EQUAL(wakes_for(&call, 0, MS), 0);
-    CU_ASSERT_EQUAL(wakes_for(&call, MS, MS), 1); /* one is soon forgotten */
+    CU_ASSERT_EQUAL(wakes_for(&call, 0, 600 * US), 0);
+    CU_ASSERT_EQUAL(wakes_for(&call, MS, 600 * US), 1); /* one is soon forgotten */
     for (int again = 0; again < 100; again++) choice.policy->arrived(&call, &bad[i]);
-    CU_ASSERT_EQUAL(wakes_for(&call, 500 * MS, MS), 0);
+    CU_ASSERT_EQUAL(wakes_for(&call, 500 * MS, 600 * US), 0);
     CU_ASSERT_EQUAL(wakes_for(&call, 500 * MS, 20 * MS), 1);
-    CU_ASSERT_EQUAL(wakes_for(&call, 1001 * MS, MS), 1);
+    CU_ASSERT_EQUAL(wakes_for(&call, 1001 * MS, 600 * US), 1);
     free(call.state);
   }
 }
