@@ -47,6 +47,8 @@ static struct brg_pacer_config random_config(uint64_t *seed) {
 }
 
 static void collect(struct brg_pacer *pacer, bool full, uint64_t live_bytes) {
+  if (!full && live_bytes < pacer->live_bytes)
+    live_bytes = pacer->live_bytes; /* none of it can die */
   uint64_t promoted = less(live_bytes, pacer->live_bytes);
   brg_pacer_collected(pacer, &(struct brg_outcome){.full = full,
                                                    .live_bytes = live_bytes,

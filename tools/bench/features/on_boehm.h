@@ -18,7 +18,7 @@ static inline void *required(void *result) {
   return result;
 }
 
-static void start(size_t most_bytes, size_t least_bytes) {
+static void create_heap(size_t most_bytes, size_t least_bytes) {
   GC_set_all_interior_pointers(0);
   GC_set_markers_count(2);
   GC_set_handle_fork(1);
@@ -31,6 +31,7 @@ static void start(size_t most_bytes, size_t least_bytes) {
   GC_start_mark_threads();
 }
 
+static void attach(void) {} /* GC_INIT has done so */
 static void collect(void) { GC_gcollect(); }
 
 static inline object *new_object(size_t count) {

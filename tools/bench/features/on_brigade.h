@@ -13,6 +13,7 @@ typedef struct brg_object {
   brg_ref slots[];
 } object;
 
+static struct brg_heap *heap;
 static struct brg_mutator *mutator;
 
 static inline void scan(brg_ref ref, struct brg_visitor *visitor) {
@@ -31,7 +32,7 @@ static inline void *required(void *result) {
   return result;
 }
 
-static struct brg_heap *create_heap(size_t most_bytes, size_t least_bytes) {
+static void create_heap(size_t most_bytes, size_t least_bytes) {
   static const struct brg_binding binding = {
       .allows = BRG_MOVING | BRG_BARRIER | BRG_CONSERVATIVE_STACKS,
       .scan = scan,
@@ -40,16 +41,11 @@ static struct brg_heap *create_heap(size_t most_bytes, size_t least_bytes) {
   (void)snprintf(options, sizeof options, "workers=2,heap-max=%zu,heap-min=%zu", most_bytes,
                  least_bytes);
   struct brg_error error;
-  struct brg_heap *heap =
-      brg_heap_create(&(struct brg_heap_spec){.binding = &binding, .options = options}, &error);
+  heap = brg_heap_create(&(struct brg_heap_spec){.binding = &binding, .options = options}, &error);
   if (!heap) fprintf(stderr, "%s\n", error.message), exit(2);
-  return heap;
 }
 
-static void start(size_t most_bytes, size_t least_bytes) {
-  mutator = required(brg_attach(create_heap(most_bytes, least_bytes), NULL, NULL));
-}
-
+static void attach(void) { mutator = required(brg_attach(heap, NULL, NULL)); }
 static void collect(void) { brg_collect(mutator); }
 
 static inline object *new_object(size_t count) {

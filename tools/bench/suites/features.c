@@ -9,6 +9,7 @@
   {name "@" #size "0", "ns_per_item", __VA_ARGS__}
 #define CREATE(name)                                 \
   {name, "create_us", BENCH_AT_MOST, 200},           \
+  {name, "first_object_us"},                         \
   {name, "resident_kib", BENCH_AT_MOST, 1024}
 /* clang-format on */
 
