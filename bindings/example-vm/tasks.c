@@ -100,9 +100,12 @@ static void await_work(void *data) {
   struct vm *vm = data;
   pthread_mutex_lock(&vm->lock);
   vm->sleepers++;
-  while (!vm->stopping && !any_ready(vm) && vm->sleepers < vm->thread_count)
+  bool all_done = false;
+  while (!vm->stopping && !any_ready(vm)) {
+    all_done = vm->sleepers == vm->thread_count; /* so no thread is awake to fork more */
+    if (all_done) break;
     pthread_cond_wait(&vm->work, &vm->lock);
-  bool all_done = !any_ready(vm); /* and no thread is awake to fork more */
+  }
   vm->sleepers--;
   pthread_mutex_unlock(&vm->lock);
   if (all_done) stop_run(vm, NULL);

@@ -136,6 +136,7 @@ static void test_limits_are_errors(void) {
                            "test.sexp:1: scopes are nested more than 200 deep"));
   CU_ASSERT(repeated_gives("(lambda (", "x ", 256, ") x)",
                            "test.sexp:1: a function has at most 255 parameters"));
+  if (SANITIZED) return; /* the rest take millions of steps */
   CU_ASSERT(repeated_gives("", "1 ", 600000, "", "test.sexp:1: the function is too large"));
   CU_ASSERT(repeated_gives("", "        ", (2 << 20) + 1, "",
                            "test.sexp:1: the file is larger than 16 MiB"));

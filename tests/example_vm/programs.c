@@ -7,7 +7,9 @@ static const char *const modes[] = {
 
 static void check_everywhere(const char *argument, const char *script, const char *outcome) {
   FOR_EACH (plan) {
-    for (size_t i = 0; i < (plan->never_collects ? 1 : sizeof modes / sizeof *modes); i++) {
+    /* A sanitizer's small runs would hardly collect in the first mode. */
+    size_t first = SANITIZED && !plan->never_collects;
+    for (size_t i = first; i < (plan->never_collects ? 1 : sizeof modes / sizeof *modes); i++) {
       struct session session;
       begin(&session, 4, argument, "plan=%s,workers=3,heap-max=%s,%s", plan->name,
             plan->never_collects ? "256M" : "8M", modes[i]);
@@ -37,6 +39,16 @@ static void test_sort(void) {
 static void test_tasks(void) {
   const char *tasks = SANITIZED ? "3000" : "100000";
   check_everywhere(tasks, "(import \"tasks.sexp\")", tasks);
+}
+
+/* At every step the only task is ready, running or being stolen, and the other threads are idle. */
+static void test_idle_threads_do_not_end_a_run_that_has_work_left(void) {
+  struct session session;
+  begin(&session, 3, SANITIZED ? "5000" : "300000", "heap-max=8M");
+  CU_ASSERT(gives(&session,
+                  "(import \"common.sexp\") (print (sum 0 (scale 0) (lambda (i) (join (fork 0)))))",
+                  "0"));
+  end(&session);
 }
 
 static void test_words(void) {
@@ -97,6 +109,7 @@ int main(int argc, char **argv) {
       (struct brg_test[]){BRG_TEST(test_trees),
                           BRG_TEST(test_sort),
                           BRG_TEST(test_tasks),
+                          BRG_TEST(test_idle_threads_do_not_end_a_run_that_has_work_left),
                           BRG_TEST(test_words),
                           BRG_TEST(test_four_threads_lose_and_double_no_key_of_one_slot_map),
                           BRG_TEST(test_threads_that_promote_many_small_maps_at_once_lose_no_key),
