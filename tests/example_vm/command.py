@@ -22,8 +22,9 @@ def answer(program: str, scale: int) -> int:
     return int(run(VM, "--threads=2", PROGRAMS / f"{program}.sexp", str(scale)).stdout)
 
 
-def figures(part: str, *arguments: str) -> Any:
-    return json.loads(run(BUILD / "libexec/brigade" / part, *arguments).stdout)
+def figures(part: str, *arguments: str, options: str = "") -> Any:
+    return json.loads(run(BUILD / "libexec/brigade" / part, *arguments,
+                          env={"BRIGADE_OPTIONS": options}).stdout)
 
 
 class Command(ScratchTest):
@@ -59,7 +60,7 @@ class Command(ScratchTest):
                                              "(define kept (outer))\n(collect)")
         run(VM, "a.sexp", cwd=self.scratch, env={"BRIGADE_OPTIONS": "profile=p.json"})
         report = json.loads((self.scratch / "p.json").read_text())
-        site = max(report["sites"], key=lambda site: site["peak"])
+        site = max(report["sites"], key=lambda site: int(site["peak"]))
         frames = [report["frames"][number] for number in site["stack"]]
         self.assertEqual([(frame["function"], frame["file"], frame["line"]) for frame in frames],
                          [("big", "a.sexp", 2), ("outer", "a.sexp", 3), ("module", "a.sexp", 4)])
@@ -74,10 +75,12 @@ class Command(ScratchTest):
 
 class Benchmarks(unittest.TestCase):
     def test_ten_million_tasks_fit_in_the_memory_of_ten_thousand(self) -> None:
-        few, many = (figures("bench-vm", str(PROGRAMS), "-t2", f"-n{tasks}", "tasks")
+        # In a heap that ten thousand fill.
+        few, many = (figures("bench-vm", str(PROGRAMS), "-m2", f"tasks:{tasks}",
+                             options="heap-max=2M")
                      for tasks in (10**4, 10**7))
         self.assertEqual(many["checksum"], str(10**7))
-        self.assertLess(many["peak_rss_mib"], few["peak_rss_mib"] + 2)
+        self.assertLess(many["peak_rss_mib"], few["peak_rss_mib"] + 1)
 
     def test_the_mix_of_slot_maps_takes_under_half_the_memory(self) -> None:
         eager, lazy = (figures("bench-slot-maps", layout, "mix") for layout in ("eager", "lazy"))

@@ -10,10 +10,10 @@ enum bench_status vm_suite(const struct bench_settings *settings) {
       PROGRAM("trees"),
       PROGRAM("words"),
       PROGRAM("sort"),
-      PROGRAM("-t 2 sort"),
+      PROGRAM("-m 2 sort"),
       PROGRAM("tasks"),
-      PROGRAM("-t 2 tasks"),
-      PROGRAM("-t 2 -n 10000 tasks"),
+      PROGRAM("-m 2 tasks"),
+      PROGRAM("-m 2 tasks:10000"),
       {0},
   };
   g_autofree char *vm = installed_part("bench-vm");

@@ -1,21 +1,29 @@
-/* Times one of the example VM's programs:  bench-vm FOLDER [-t THREADS] [-n SCALE] NAME */
+/* Times one of the example VM's programs:  bench-vm FOLDER [-m THREADS] NAME[:SCALE] */
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "tools/bench/vm/measure.h"
+
+/* Not from getrusage, whose figure begins at that of the parent process. */
+static double peak_rss_mib(void) {
+  FILE *status = fopen("/proc/self/status", "r");
+  if (!status) perror("/proc/self/status"), exit(1);
+  char line[256] = "VmHWM: 0";
+  while (fgets(line, sizeof line, status) && strncmp(line, "VmHWM:", 6) != 0) continue;
+  fclose(status);
+  return strtod(line + 6, NULL) / 1024;
+}
 
 int main(int argc, char **argv) {
   char *arguments[2] = {0}, *path, *printed;
   size_t length;
   struct vm_spec spec = {.arguments = arguments};
-  for (int flag; (flag = getopt(argc, argv, "t:n:")) != -1;) {
-    if (flag == '?') return 2;
-    if (flag == 'n') arguments[0] = optarg;
-    if (flag == 't') spec.threads = (unsigned)strtoul(optarg, NULL, 10);
-  }
-  if (argc - optind != 2 || asprintf(&path, "%s/%s.sexp", argv[optind], argv[optind + 1]) < 0)
-    return fputs("a case is [-t THREADS] [-n SCALE] PROGRAM\n", stderr), 2;
+  int flag;
+  while ((flag = getopt(argc, argv, "m:")) == 'm')
+    spec.threads = (unsigned)strtoul(optarg, NULL, 10);
+  if (flag != -1 || argc - optind != 2) return fputs("the programs take only -m\n", stderr), 2;
+  arguments[0] = argv[optind + 1];
+  if (asprintf(&path, "%s/%s.sexp", argv[optind], strsep(&arguments[0], ":")) < 0) return 1;
   spec.out = open_memstream(&printed, &length);
   if (!spec.out) return perror("open_memstream"), 1;
 
@@ -25,15 +33,13 @@ int main(int argc, char **argv) {
   if (!vm || !vm_run(vm, path, NULL, &error)) give_up(&error);
   double wall_ns = now_ns() - start;
   struct brg_stats stats = brg_heap_stats(vm->heap);
-  struct rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
   vm_destroy(vm);
   fclose(spec.out);
   printf(
       "{\"wall_ms\": %.2f, \"stopped_ms\": %.2f, \"allocated_mib\": %.1f, \"peak_rss_mib\": %.1f, "
       "\"checksum\": \"%.*s\"}\n",
       wall_ns / 1e6, (double)stats.paused_ns / 1e6, (double)stats.allocated_bytes / (1 << 20),
-      (double)usage.ru_maxrss / 1024, (int)strspn(printed, "0123456789 "), printed);
+      peak_rss_mib(), (int)strspn(printed, "0123456789 "), printed);
   free(printed);
   free(path);
   return 0;
