@@ -46,9 +46,12 @@ void brg_futex_wake_all(_Atomic uint32_t *word) {
 
 bool brg_thread_start(struct brg_thread *thread, const char *name, void *(*body)(void *),
                       void *argument) {
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  /* A fault whose signal is blocked kills the process without calling the VM's handler. */
+  static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+  sigset_t blocked, before;
+  sigfillset(&blocked);
+  for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
   bool started = pthread_create(&thread->handle, NULL, body, argument) == 0;
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (started) pthread_setname_np(thread->handle, name);

@@ -27,7 +27,7 @@ void brg_futex_wake_all(_Atomic uint32_t *word);
 struct brg_thread {
   pthread_t handle;
 };
-/* The thread starts with all signals blocked. */
+/* The thread starts with all signals blocked, but for those of its own faults. */
 bool brg_thread_start(struct brg_thread *thread, const char *name, void *(*body)(void *),
                       void *argument);
 void brg_thread_join(struct brg_thread *thread);

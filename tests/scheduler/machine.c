@@ -1,14 +1,16 @@
-/* Limits read from mock cgroup files. */
+/* What the scheduler asks of the system: limits, read from mock cgroup files, and threads. */
 #include "scheduler/machine.h"
 
 #include <ftw.h>
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "scheduler/platform.h"
 #include "tests/scheduler/fixture.h"
 
 #define NONE UINT64_MAX
@@ -87,10 +89,25 @@ static void workers_follow_the_affinity_mask(void) {
   brg_pool_destroy(pool);
 }
 
+static void *read_signal_mask(void *mask) {
+  pthread_sigmask(SIG_BLOCK, NULL, mask);
+  return NULL;
+}
+
+static void a_helper_takes_no_signals_but_those_of_its_faults(void) {
+  sigset_t mask;
+  struct brg_thread thread;
+  CU_ASSERT_FATAL(brg_thread_start(&thread, "helper", read_signal_mask, &mask));
+  brg_thread_join(&thread);
+  CU_ASSERT(sigismember(&mask, SIGINT) && sigismember(&mask, SIGCHLD));
+  CU_ASSERT(!sigismember(&mask, SIGSEGV) && !sigismember(&mask, SIGBUS));
+}
+
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(the_tightest_limit_of_a_cgroup_and_its_parents_holds),
       BRG_TEST(workers_follow_the_affinity_mask),
+      BRG_TEST(a_helper_takes_no_signals_but_those_of_its_faults),
       {0}};
   return brg_test_main(argc, argv, tests);
 }
