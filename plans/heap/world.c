@@ -1,5 +1,7 @@
 #include "plans/heap/world.h"
 
+#include <errno.h>
+
 #include "scheduler/pool.h"
 #include "scheduler/schedule.h"
 
@@ -46,11 +48,13 @@ static bool is_waiting(struct brg_member *member) {
 
 /* The resume changes the state and then dismisses, so a ticket taken first cannot miss it. */
 static void assist_until_resumed(struct brg_world *world, struct brg_member *member) {
+  int saved = errno; /* of the call that a blocking region held; packets may make others */
   for (;;) {
     struct brg_ticket ticket = brg_schedule_ticket(world->schedule);
-    if (!is_waiting(member)) return;
+    if (!is_waiting(member)) break;
     brg_schedule_assist(world->schedule, ticket);
   }
+  errno = saved;
 }
 
 /* Likewise with `resumes`, whose writes pair with those in brg_world_resume. */

@@ -1,4 +1,6 @@
-/* A heap in a process that the system treats unusually. */
+/* A heap among the habits of a process: limits, locked memory, dlclose and errno. */
+#include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -61,10 +63,70 @@ static void test_locking_memory_fills_only_what_is_used(void) {
     CU_ASSERT_EQUAL(run_child(run_locked, plan).status, 0);
 }
 
+static void *load_use_and_unload(void *unused) {
+  (void)unused;
+  void *library = dlopen(SHARED_LIBRARY, RTLD_NOW);
+  if (!library) return NULL;
+#define LOADED(function) ((__typeof__(function) *)dlsym(library, #function))
+  struct brg_heap_spec spec = {&(struct brg_binding){.scan = vm_scan}, .options = "heap-max=4M"};
+  struct brg_heap *heap = LOADED(brg_heap_create_for_abi)(BRG_ABI, &spec, NULL);
+  if (!heap || !LOADED(brg_attach)(heap, NULL, NULL)) return NULL;
+  LOADED(brg_heap_destroy)(heap);
+  return dlclose(library) == 0 ? library : NULL;
+}
+
+static bool outlive_the_library(struct plan plan) {
+  (void)plan;
+  void *result = NULL;
+  return pthread_join(start_thread(load_use_and_unload, NULL), &result) == 0 && result;
+}
+
+static void test_a_thread_exits_after_the_library_is_unloaded(void) {
+  if (!sanitized) CU_ASSERT_EQUAL(run_child(outlive_the_library, (struct plan){0}).status, 0);
+}
+
+static void scan_and_spoil_errno(brg_ref object, struct brg_visitor *visitor) {
+  errno = EINVAL;
+  vm_scan(object, visitor);
+}
+
+static void *block_until_told(void *data) {
+  struct vm *vm = data;
+  atomic_uint *step = vm->test;
+  struct vm_thread thread = {0};
+  vm_attach(vm, &thread);
+  bool kept = true;
+  for (++*step; *step < 2;) {
+    brg_blocking_begin(thread.mutator);
+    errno = EPIPE;
+    brg_blocking_end(thread.mutator);
+    kept &= errno == EPIPE;
+  }
+  brg_detach(thread.mutator);
+  return kept ? vm : NULL;
+}
+
+static void test_errno_outlasts_a_blocking_region(void) {
+  atomic_uint step = 0;
+  struct vm vm = {
+      .binding.scan = scan_and_spoil_errno, .pool = pool_with(&eager_policy, 3), .test = &step};
+  vm_start(&vm, (struct plan){"mark-sweep"}, "heap-max=64M");
+  vm_plant(&vm.main, &vm.global, sanitized ? 12 : 17);
+  pthread_t thread = start_thread(block_until_told, &vm);
+  await_at_least(&step, 1);
+  for (int i = 0; i < 30; i++) brg_collect(vm.main.mutator);
+  step++;
+  CU_ASSERT_PTR_NOT_NULL(vm_join(&vm, thread));
+  vm_stop(&vm);
+  brg_pool_destroy(vm.pool);
+}
+
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_only_what_the_heap_has_reached_is_charged),
       BRG_TEST(test_locking_memory_fills_only_what_is_used),
+      BRG_TEST(test_a_thread_exits_after_the_library_is_unloaded),
+      BRG_TEST(test_errno_outlasts_a_blocking_region),
       {0},
   };
   return brg_test_main(argc, argv, tests);

@@ -43,7 +43,7 @@ BRG_API void *brg_mutator_thread(const struct brg_mutator *mutator);
 BRG_API void brg_mutator_set_name(struct brg_mutator *mutator, const char *name);
 
 /* Between these, collections go ahead without the thread, which must touch neither objects nor its
- * roots. Regions nest. Safepoint. */
+ * roots. Regions nest, and keep errno. Safepoint. */
 BRG_API void brg_blocking_begin(struct brg_mutator *mutator);
 BRG_API void brg_blocking_end(struct brg_mutator *mutator);
 
@@ -156,7 +156,8 @@ BRG_INLINE bool brg_barrier_is_needed(const struct brg_mutator *mutator, const v
 
 /* For slots with an encoding of their own: call just before overwriting one that `holder`'s scan
  * visits, with what it refers to now (NULL if nothing). Roots need no barrier. The slot lies in
- * `holder` or outside the heap, never in another object. */
+ * `holder` or outside the heap, never in another object. Load and store it as brg_store does, since
+ * a concurrent trace reads it. */
 BRG_INLINE void brg_write_barrier(struct brg_mutator *mutator, brg_ref holder, const void *slot,
                                   brg_ref old) {
   if (brg_barrier_is_needed(mutator, slot)) brg_write_barrier_slow(mutator, holder, slot, old);
