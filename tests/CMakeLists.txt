@@ -4,7 +4,7 @@ add_library(brigade_test_support STATIC support/suite.c)
 target_include_directories(brigade_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(brigade_test_support PUBLIC PkgConfig::CUNIT Threads::Threads)
 if(CMAKE_CROSSCOMPILING_EMULATOR)
-  target_compile_definitions(brigade_test_support PUBLIC BRG_TEST_EMULATED)
+  target_compile_definitions(brigade_test_support PUBLIC EMULATED=1)
 endif()
 
 # brigade_add_suite(NAME [LIBRARY...]) builds NAME.c as the CTest test FOLDER/NAME.

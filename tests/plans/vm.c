@@ -73,10 +73,13 @@ void vm_start(struct vm *vm, struct plan plan, const char *options, ...) {
     binding.trace_loop = trace_loop;
   }
   struct brg_error error;
-  vm->heap = brg_heap_create(
-      &(struct brg_heap_spec){
-          .binding = &binding, .vm = vm, .options = text, .plan = vm->own_plan, .pool = vm->pool},
-      &error);
+  vm->heap = brg_heap_create(&(struct brg_heap_spec){.binding = &binding,
+                                                     .vm = vm,
+                                                     .defaults = EMULATED ? "heap-max=512M" : NULL,
+                                                     .options = text,
+                                                     .plan = vm->own_plan,
+                                                     .pool = vm->pool},
+                             &error);
   if (!vm->heap) give_up(error.message);
   vm_attach(vm, &vm->main);
 }

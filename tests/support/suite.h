@@ -6,8 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Sanitizers are slow, and use address space and memory of their own. So is an emulator. */
-#ifdef BRG_TEST_EMULATED
+/* Under qemu, where even address space that is never touched costs time and memory. */
+#ifndef EMULATED
+#define EMULATED 0
+#endif
+
+/* Sanitizers are slow, and use address space and memory of their own. So does an emulator. */
+#if EMULATED
 #define SANITIZED 1
 #elif defined(__has_feature)
 #define SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
