@@ -77,8 +77,9 @@ static inline bool refill(struct brg_member *member, enum brg_kind kind,
 
 bool brg_refill(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
   struct brg_member *member = brg_member_of(mutator);
-  /* Runs are cut short so that the slow path sees the allocations. */
-  return !member->allocator.run_limit && refill(member, kind, brg_size_class_of(bytes));
+  /* Those cut runs short, so that the slow path sees the allocations. */
+  return !member->allocator.run_limit && !member->sampler &&
+         refill(member, kind, brg_size_class_of(bytes));
 }
 
 /* Takes a cell without the lock, if the mutator has one within reach. */
@@ -153,10 +154,29 @@ brg_ref brg_allocate(struct brg_member *member, enum brg_kind kind, size_t bytes
   return allocate(member, kind, bytes);
 }
 
+/* A fragmented heap comes here every few cells, so most refills are only counted. */
+__attribute__((noinline, flatten)) static brg_ref allocate_profiled(struct brg_member *member,
+                                                                    enum brg_kind kind,
+                                                                    size_t bytes,
+                                                                    const void *caller) {
+  if (BRG_LIKELY(bytes - 1 < BRG_MAX_SMALL_BYTES)) {
+    struct brg_size_class size = brg_size_class_of(bytes);
+    const struct brg_buffer *buffer = &member->mutator.buffers[kind][size.index];
+    uint64_t *unchosen = &member->sampler->unchosen[kind][size.index];
+    if (BRG_LIKELY(*unchosen > BRG_BLOCK_BYTES && buffer->limit &&
+                   buffer->cursor == buffer->limit)) {
+      brg_ref object = allocate(member, kind, bytes);
+      if (object) *unchosen -= (uint64_t)(buffer->limit - (char *)object);
+      return object;
+    }
+  }
+  return brg_sampler_allocate(member, kind, bytes, caller);
+}
+
 brg_ref brg_alloc_slow(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
   struct brg_member *member = brg_member_of(mutator);
   if (BRG_UNLIKELY(member->sampler))
-    return brg_sampler_allocate(member, kind, bytes, __builtin_return_address(0));
+    return allocate_profiled(member, kind, bytes, __builtin_return_address(0));
   return allocate(member, kind, bytes);
 }
 

@@ -4,7 +4,8 @@
 #include "plans/profile/profile.h"
 #include "scheduler/fork.h"
 
-static CDS_LIST_HEAD(heaps);
+/* Aligned as a heap's link is, since a walk takes the head for one. */
+static _Alignas(BRG_CACHE_LINE) CDS_LIST_HEAD(heaps);
 static struct brg_lock heaps_lock;
 static bool hooks_registered;
 

@@ -25,8 +25,8 @@ struct brg_heap {
   bool owns_pool;
   struct brg_schedule *schedule;
   struct brg_bucket *buckets[BRG_HEAP_BUCKETS];
-  struct brg_profile *profile; /* NULL unless the option is set */
-  struct cds_list_head link;   /* among the process's heaps; see fork.h */
+  struct brg_profile *profile;                        /* NULL unless the option is set */
+  _Alignas(BRG_CACHE_LINE) struct cds_list_head link; /* among the process's heaps; see fork.h */
 
   struct brg_world world;
   struct brg_space space;

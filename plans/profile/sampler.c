@@ -154,6 +154,7 @@ brg_ref brg_sampler_allocate(struct brg_member *member, enum brg_kind kind, size
             : brg_sampler_chooses(sampler, size.cell_bytes, member->heap->profile->interval);
   if (chosen) brg_sampler_keep_up(member);
   brg_ref object = brg_allocate(member, kind, bytes);
+  if (!member->heap->options.collect_every) member->allocator.run_limit = 0;
   if (!object) return NULL;
   const struct brg_buffer *buffer = &member->mutator.buffers[kind][size.index];
   if (small) sampler->unchosen[kind][size.index] -= (uint64_t)(buffer->limit - buffer->cursor);

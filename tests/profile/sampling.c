@@ -37,6 +37,23 @@ static void test_no_size_is_favoured(void) {
   }
 }
 
+/* An interval of many runs, most of which are only counted, in a heap with a hole every few cells.
+ */
+static void test_short_runs_are_counted_in_full(void) {
+  size_t total = scaled(256 * MIB), interval = 128 * KIB;
+  struct vm vm = {.forbids = BRG_MOVING};
+  start_profiled(&vm, default_plan, "profile-interval=128K");
+  site = "lasting";
+  for (size_t i = 0; i < 20000; i++) {
+    vm_grow(&vm.main, &vm.global, 1, 64);
+    vm_churn(&vm.main, 128, 64);
+  }
+  site = "churn";
+  vm_churn(&vm.main, total, 64);
+  CU_ASSERT(is_near(amount_now(&vm, "churn", "allocated"), total, interval));
+  vm_stop(&vm);
+}
+
 /* The site that refills a run, or allocates first after a pause, is seen most by the slow path. */
 static void test_the_first_allocation_of_a_run_is_not_favoured(void) {
   struct vm vm = {0};
@@ -97,6 +114,7 @@ static void test_a_sampled_peak_is_near_the_true_one(void) {
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_no_size_is_favoured),
+      BRG_TEST(test_short_runs_are_counted_in_full),
       BRG_TEST(test_the_first_allocation_of_a_run_is_not_favoured),
       BRG_TEST(test_a_binding_may_always_call_the_slow_path_or_take_whole_runs),
       BRG_TEST(test_a_sampled_peak_is_near_the_true_one),
