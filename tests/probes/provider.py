@@ -129,6 +129,22 @@ class WithDaemon(TracingTest):
     def test_parent_and_child_of_a_fork_are_recorded(self) -> None:
         self.check_fork({})
 
+    def test_parent_and_child_both_collect_while_recorded(self) -> None:
+        self.start_session()
+        subject = self.subject(options=FOUR_WORKERS)
+        subject.end("collect 2\nfork 3\ncollect 2\n")
+        in_parent = [event.numbers["thread"] == subject.process.pid
+                     for event in self.stop_session().named("collection_end")]
+        self.assertEqual(in_parent, [True] * 2 + [False] * 3 + [True] * 2)
+
+    def test_marking_that_falls_behind_is_the_cause_of_its_collection(self) -> None:
+        self.start_session()
+        subject = self.subject(options="trace=on,pause-goal=2ms,workers=1,heap-max=16M")
+        subject.end("collect 1\nfall-behind\n")
+        last = self.stop_session().named("collection_begin")[-1]
+        self.assertEqual((last.texts["kind"], last.texts["cause"]),
+                         ("concurrent", "marking fell behind"))
+
     def test_fork_works_under_lttngs_own_wrapper(self) -> None:
         if "BRIGADE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text():
             self.skipTest("a sanitizer must be the first to wrap fork")

@@ -71,7 +71,8 @@ static _Noreturn void carry_on_alone(struct actor *survivor) {
 }
 
 void shadow_fork(struct actor *actor) {
-  if (!actor->run->spec->forks) return;
+  /* A sanitizer's runtime does not survive a fork among threads. */
+  if (!actor->run->spec->forks || SHADOW_SANITIZED) return;
   pid_t child = fork();
   if (child == 0) carry_on_alone(actor);
   if (child < 0) return;

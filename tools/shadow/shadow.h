@@ -12,7 +12,7 @@ struct shadow_spec {
   struct brg_pool *pool;
   unsigned allows;    /* of enum brg_allowance; what is not allowed is checked not to happen */
   bool indirect_loop; /* trace through the scan pointer, not the inlined loop */
-  bool forks;         /* now and then; each child goes on for a while */
+  bool forks;         /* now and then, unless sanitized; each child goes on for a while */
   unsigned mutators;  /* 1 to SHADOW_MAX_MUTATORS */
   uint64_t steps;     /* of all mutators together; one allocates about 1 KiB */
   /* Roots are dropped once more than this is reachable, or an allocation fails. So a figure near

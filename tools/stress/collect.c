@@ -35,22 +35,33 @@ void check_and_destroy(struct brg_heap *heap) {
   real_destroy(heap);
 }
 
+/* Each plan that collects is as likely as another. */
+static const char *draw_plan(uint64_t *random) {
+  const struct brg_plan *drawn = brg_plan_at(0), *plan;
+  for (size_t i = 1; (plan = brg_plan_at(i)); i++)
+    if (!plan->never_collects && next_random(random) * (double)(i + 1) < 1) drawn = plan;
+  return drawn->name;
+}
+
 static void mutate(void *unused) {
   (void)unused;
-  static const char *const plans[] = {"auto", "mark-sweep", "semispace"};
   const struct trial *trial = run.trial;
   uint64_t random = ~trial->settings.seed;
   struct brg_pool *pool = trial_create_pool(trial);
+  const char *plan = draw_plan(&random);
+  bool eager = next_random(&random) < 0.25;
   g_autofree char *options =
-      g_strdup_printf("plan=%s,verify=on,heap-max=%s", plans[(int)(next_random(&random) * 3)],
-                      next_random(&random) < 0.5 ? "8M" : "64M");
+      g_strdup_printf("plan=%s,verify=on,heap-max=%s,collect-every=%s", plan,
+                      next_random(&random) < 0.5 ? "8M" : "64M", eager ? "5000" : "off");
+  unsigned stacks = next_random(&random) < 0.25 ? BRG_CONSERVATIVE_STACKS : 0;
   struct shadow_spec spec = {
       .seed = trial->settings.seed,
       .options = options,
       .pool = pool,
-      .allows = BRG_MOVING | BRG_BARRIER,
+      .allows = BRG_MOVING | BRG_BARRIER | BRG_EXTERNAL_REFS | stacks,
+      .forks = true,
       .mutators = MIN(1 + (unsigned)trial->settings.guests, SHADOW_MAX_MUTATORS),
-      .steps = 40000,
+      .steps = eager ? 10000 : 40000,
       .live_bytes = 2 << 20};
   if (!shadow_run(&spec, &run.result)) fail("%s", run.result.failure);
   faults_thaw();

@@ -66,3 +66,10 @@ struct brg_heap *run_collections(long count) {
   pthread_join(bystander, NULL);
   return heap;
 }
+
+void fall_behind(void) {
+  while (collector->barrier_span) brg_alloc_leaf(collector, 1024);
+  struct brg_ramp ramp = brg_ramp_up_begin(collector);
+  while (!collector->barrier_span) brg_alloc_leaf(collector, 1024);
+  brg_ramp_up_end(collector, ramp);
+}
