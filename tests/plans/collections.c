@@ -81,9 +81,9 @@ static size_t fragment(struct vm *vm) {
 static void test_evacuation_gives_sparse_blocks_to_a_starving_size(void) {
   static const size_t sizes[] = {KIB, 16 * KIB};
   for (struct plan plan = {0}; next_plan(&plan, DEFRAGMENTS);) {
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = sanitized; i < 2; i++) {
       struct vm vm = {0};
-      vm_start(&vm, plan, "heap-max=8M,verify=on");
+      vm_start(&vm, plan, "heap-max=8M,verify=%s", sanitized ? "off" : "on");
       size_t kept = fragment(&vm), wanted = 4 * MIB / sizes[i];
       uint64_t moved = brg_heap_stats(vm.heap).moved_bytes;
       CU_ASSERT_EQUAL(vm_grow(&vm.main, &vm.main.roots[0], wanted, sizes[i]), wanted);

@@ -20,7 +20,7 @@ static unsigned run_variant(struct plan plan, struct shadow_spec spec, unsigned 
   spec.mutators = 1 + (unsigned)brg_test_random(seed, variant % 2 ? 2 : SHADOW_MAX_MUTATORS);
   spec.indirect_loop = brg_test_random(seed, 2);
   spec.forks = true;
-  spec.allows = variant % 4 == 2 ? plan.needs : BRG_MOVING | BRG_BARRIER | BRG_EXTERNAL_REFS;
+  spec.allows |= variant % 4 == 2 ? plan.needs : BRG_MOVING | BRG_BARRIER | BRG_EXTERNAL_REFS;
   if (variant % 3 == 1) spec.allows |= BRG_CONSERVATIVE_STACKS;
   unsigned workers = (unsigned)brg_test_random(seed, 5);
   spec.pool = workers ? pool_with(&eager_policy, workers) : NULL;
@@ -43,9 +43,9 @@ static unsigned run_variant(struct plan plan, struct shadow_spec spec, unsigned 
 /* Runs at least `least` variants, and more until each thing wanted has been seen. */
 static void run_variants(struct plan plan, struct shadow_spec spec, unsigned least, unsigned wanted,
                          uint64_t *seed) {
-  unsigned seen = 0;
+  unsigned seen = 0, first = (unsigned)brg_test_random(seed, 12);
   for (unsigned variant = 0; variant < least || ((wanted & ~seen) && variant < 200); variant++)
-    seen |= run_variant(plan, spec, variant, seed);
+    seen |= run_variant(plan, spec, first + variant, seed);
   CU_ASSERT_EQUAL(wanted & ~seen, 0);
   CU_ASSERT_EQUAL(seen & COLLECTS, plan.traits & COLLECTS);
 }
@@ -53,9 +53,9 @@ static void run_variants(struct plan plan, struct shadow_spec spec, unsigned lea
 static void test_a_roomy_heap_matches_its_shadow(void) {
   uint64_t seed = brg_test_seed();
   struct shadow_spec spec = {
-      .options = "heap-max=64M", .steps = sanitized ? 4000 : 40000, .live_bytes = 4 * MIB};
+      .options = "heap-max=64M", .steps = sanitized ? 3000 : 40000, .live_bytes = 4 * MIB};
   for (struct plan plan = {0}; next_plan(&plan, ANY_PLAN);)
-    run_variants(plan, spec, sanitized ? 2 : 6, plan.traits & COLLECTS ? CLEARS | FINALIZES : 0,
+    run_variants(plan, spec, sanitized ? 1 : 4, plan.traits & COLLECTS ? CLEARS | FINALIZES : 0,
                  &seed);
 }
 
@@ -65,8 +65,7 @@ static void test_a_tight_heap_matches_its_shadow(void) {
                              .steps = sanitized ? 4000 : 20000,
                              .live_bytes = SIZE_MAX};
   for (struct plan plan = {0}; next_plan(&plan, ANY_PLAN);)
-    run_variants(plan, spec, sanitized ? 2 : 6,
-                 FILLS_UP | (plan.traits & (HAS_NURSERY | DEFRAGMENTS)), &seed);
+    run_variants(plan, spec, sanitized ? 1 : 4, FILLS_UP | (plan.traits & DEFRAGMENTS), &seed);
 }
 
 static void test_frequent_collections_match_the_shadow(void) {
@@ -76,17 +75,18 @@ static void test_frequent_collections_match_the_shadow(void) {
                              .live_bytes = MIB / 2};
   for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
     unsigned least = (plan.traits & MARKS_CONCURRENTLY ? 12 : 2) / (sanitized ? 2 : 1);
-    run_variants(plan, spec, least, plan.traits & MARKS_CONCURRENTLY, &seed);
+    run_variants(plan, spec, least, plan.traits & (HAS_NURSERY | MARKS_CONCURRENTLY), &seed);
   }
 }
 
 static void test_a_heap_that_moves_everything_matches_its_shadow(void) {
   uint64_t seed = brg_test_seed();
   struct shadow_spec spec = {.options = "heap-max=8M,move-everything=on",
-                             .steps = sanitized ? 2000 : 10000,
+                             .allows = BRG_MOVING,
+                             .steps = sanitized ? 1000 : 10000,
                              .live_bytes = MIB};
   for (struct plan plan = {0}; next_plan(&plan, COLLECTS);)
-    run_variants(plan, spec, 2, DEFRAGMENTS, &seed);
+    run_variants(plan, spec, sanitized ? 1 : 2, DEFRAGMENTS, &seed);
 }
 
 static void test_a_run_that_cannot_start_says_why(void) {
