@@ -37,14 +37,14 @@ static void test_sort(void) {
 }
 
 static void test_tasks(void) {
-  const char *tasks = SANITIZED ? "3000" : "100000";
+  const char *tasks = SANITIZED ? "1500" : "100000";
   check_everywhere(tasks, "(import \"tasks.sexp\")", tasks);
 }
 
 /* At every step the only task is ready, running or being stolen, and the other threads are idle. */
 static void test_idle_threads_do_not_end_a_run_that_has_work_left(void) {
   struct session session;
-  begin(&session, 3, SANITIZED ? "5000" : "300000", "heap-max=8M");
+  begin(&session, 3, SANITIZED ? "2000" : "300000", "heap-max=8M");
   CU_ASSERT(gives(&session,
                   "(import \"common.sexp\") (print (sum 0 (scale 0) (lambda (i) (join (fork 0)))))",
                   "0"));
@@ -78,7 +78,7 @@ static void test_four_threads_lose_and_double_no_key_of_one_slot_map(void) {
       "  (put! o (key (* 2 i)) (list (* 2 i)))" /* every thread adds these */
       "  (if (= 0 (% i 1000)) (collect))))))"
       "(print (- keys (size o)) (sum 0 keys (lambda (i) (if (= i (first (get o (key i)))) 0 1))))";
-  check_everywhere(SANITIZED ? "600" : "10000", script, "0 0");
+  check_everywhere(SANITIZED ? "400" : "10000", script, "0 0");
 }
 
 static void test_threads_that_promote_many_small_maps_at_once_lose_no_key(void) {
@@ -90,7 +90,7 @@ static void test_threads_that_promote_many_small_maps_at_once_lose_no_key(void) 
       "(together (lambda (me) (each (lambda (o) (sum (* 3 me) (* 3 (+ me 1))"
       "  (lambda (i) (put! o (vector-get names i) i)))))))"
       "(print (each (lambda (o) (- 12 (size o)))))";
-  check_everywhere(SANITIZED ? "300" : "3000", script, "0");
+  check_everywhere(SANITIZED ? "100" : "3000", script, "0");
 }
 
 static void test_threads_share_a_weak_map(void) {

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -16,10 +17,14 @@ static inline uint64_t now_ns(void) {
 static inline double in_us(uint64_t ns) { return (double)ns / 1e3; }
 static inline double in_ms(uint64_t ns) { return (double)ns / 1e6; }
 
+/* Not from getrusage, whose figure begins at that of the parent process. */
 static inline double peak_rss_mib(void) {
-  struct rusage use;
-  getrusage(RUSAGE_SELF, &use);
-  return (double)use.ru_maxrss / 1024;
+  FILE *status = fopen("/proc/self/status", "r");
+  if (!status) perror("/proc/self/status"), exit(1);
+  char line[256] = "VmHWM: 0";
+  while (fgets(line, sizeof line, status) && strncmp(line, "VmHWM:", 6) != 0) continue;
+  fclose(status);
+  return strtod(line + 6, NULL) / 1024;
 }
 
 static inline uint64_t next_random(uint64_t *state) {
@@ -37,13 +42,13 @@ enum { MAX_FLAG_VALUE = 1024 };
 /* Negative, which no flag accepts, for anything but a number of a sensible size. */
 static inline double number(const char *text) {
   char *end = NULL;
-  double value = strtod(text, &end);
-  return end != text && !*end && value >= 0 && value <= MAX_FLAG_VALUE ? value : -1;
+  double parsed = strtod(text, &end);
+  return end != text && !*end && parsed >= 0 && parsed <= MAX_FLAG_VALUE ? parsed : -1;
 }
 
 static inline int whole_number(const char *text) {
-  double value = number(text);
-  return value == (int)value ? (int)value : -1;
+  double parsed = number(text);
+  return parsed == (int)parsed ? (int)parsed : -1;
 }
 
 /* Appends to BRIGADE_OPTIONS. */

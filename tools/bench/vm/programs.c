@@ -2,17 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/bench/vm/measure.h"
-
-/* Not from getrusage, whose figure begins at that of the parent process. */
-static double peak_rss_mib(void) {
-  FILE *status = fopen("/proc/self/status", "r");
-  if (!status) perror("/proc/self/status"), exit(1);
-  char line[256] = "VmHWM: 0";
-  while (fgets(line, sizeof line, status) && strncmp(line, "VmHWM:", 6) != 0) continue;
-  fclose(status);
-  return strtod(line + 6, NULL) / 1024;
-}
+#include "bindings/example-vm/vm.h"
+#include "tools/bench/program.h"
 
 int main(int argc, char **argv) {
   char *arguments[2] = {0}, *path, *printed;
@@ -28,17 +19,17 @@ int main(int argc, char **argv) {
   if (!spec.out) return perror("open_memstream"), 1;
 
   struct vm_error error;
-  double start = now_ns();
+  uint64_t start = now_ns();
   struct vm *vm = vm_create(&spec, &error);
-  if (!vm || !vm_run(vm, path, NULL, &error)) give_up(&error);
-  double wall_ns = now_ns() - start;
+  if (!vm || !vm_run(vm, path, NULL, &error)) fprintf(stderr, "%s\n", error.message), exit(1);
+  uint64_t wall_ns = now_ns() - start;
   struct brg_stats stats = brg_heap_stats(vm->heap);
   vm_destroy(vm);
   fclose(spec.out);
   printf(
       "{\"wall_ms\": %.2f, \"stopped_ms\": %.2f, \"allocated_mib\": %.1f, \"peak_rss_mib\": %.1f, "
       "\"checksum\": \"%.*s\"}\n",
-      wall_ns / 1e6, (double)stats.paused_ns / 1e6, (double)stats.allocated_bytes / (1 << 20),
+      in_ms(wall_ns), in_ms(stats.paused_ns), (double)stats.allocated_bytes / (1 << 20),
       peak_rss_mib(), (int)strspn(printed, "0123456789 "), printed);
   free(printed);
   free(path);

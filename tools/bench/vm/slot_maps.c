@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "bindings/example-vm/objects.h"
-#include "tools/bench/vm/measure.h"
+#include "tools/bench/program.h"
 
 enum { MOST_PROPERTIES = 2000, PROPERTIES_IN_ALL = 200000, READS = 10000000, MIX = -1 };
 
@@ -45,9 +45,9 @@ static void fill(struct thread *t, const struct workload *load, const value *obj
   for (size_t i = 0; i < count_of(*objects); i++) {
     value object = load->eager ? new_eager_object(t) : new_instance(t);
     set(t, *objects, i, object);
-    value *owner = push(t, owner_of_map(load, object)), *number = push(t, from_integer(1));
+    value *owner = push(t, owner_of_map(load, object)), *one = push(t, from_integer(1));
     for (size_t key = 0; key < properties_of(load, i); key++)
-      set_property(t, owner, &keys[key], number);
+      set_property(t, owner, &keys[key], one);
     t->top = owner;
   }
 }
@@ -61,9 +61,10 @@ static void measure(struct thread *t, const void *data) {
   }
   size_t count = PROPERTIES_IN_ALL / (size_t)(load->properties > 1 ? load->properties : 1);
   const value *objects = push(t, from_object(new_object(t, VECTOR, count)));
-  double bytes_before = live_bytes(t), start = now_ns();
+  double bytes_before = live_bytes(t);
+  uint64_t start = now_ns();
   fill(t, load, objects, keys);
-  double build_ns = now_ns() - start, bytes = live_bytes(t) - bytes_before;
+  double build_ns = (double)(now_ns() - start), bytes = live_bytes(t) - bytes_before;
 
   /* Each pass asks every object for one key. An empty object lacks it. */
   size_t found = 0, passes = READS / count;
@@ -73,7 +74,7 @@ static void measure(struct thread *t, const void *data) {
     for (size_t i = 0; i < count; i++)
       found += is_integer(get_property(owner_of_map(load, get(*objects, i)), key));
   }
-  double read_ns = now_ns() - start;
+  double read_ns = (double)(now_ns() - start);
   printf(
       "{\"bytes_per_object\": %.2f, \"read_ns\": %.3f, \"build_ns\": %.2f, \"checksum\": "
       "\"%zu\"}\n",
@@ -87,8 +88,9 @@ int main(int argc, char **argv) {
   if (load.properties < MIX || load.properties > MOST_PROPERTIES) return 2;
   struct vm_error error;
   struct vm *vm = vm_create(&(struct vm_spec){0}, &error);
-  if (!vm) give_up(&error);
-  if (!attempt(&vm->threads[0], measure, &load)) give_up(&vm->error);
+  if (!vm) return fprintf(stderr, "%s\n", error.message), 1;
+  bool ok = attempt(&vm->threads[0], measure, &load);
+  if (!ok) fprintf(stderr, "%s\n", vm->error.message);
   vm_destroy(vm);
-  return 0;
+  return !ok;
 }
