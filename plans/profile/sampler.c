@@ -54,7 +54,10 @@ static double draw(struct brg_sampler *sampler) {
 /* The natural logarithm of such a number, which spares every program libm. */
 static double logarithm(double x) {
   double sum = 0;
-  for (; x < 0.75; x *= 2) sum -= 0.6931471805599453; /* NOLINT(cert-flp30-c,*FloatLoopCounter) */
+  while (x < 0.75) {
+    x *= 2;
+    sum -= 0.6931471805599453;
+  }
   double ratio = (x - 1) / (x + 1), power = 2 * ratio;
   for (int n = 1; n < 16; n += 2, power *= ratio * ratio) sum += power / n;
   return sum;

@@ -87,12 +87,12 @@ static void test_plain_stacks_are_unwound_alike(void) {
 
 static void compare_in_handler(int number) {
   (void)number;
-  compare(); /* NOLINT(bugprone-signal-handler,cert-*): the signal is raised synchronously */
+  compare();
 }
 
 static void test_odd_stacks_are_not_unwound_wrongly(void) {
   agreed = declined = differed = 0;
-  signal(SIGUSR1, compare_in_handler);
+  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = compare_in_handler}, NULL);
   raise(SIGUSR1);
   static char stack[256 << 10];
   static ucontext_t outside, coroutine;
