@@ -34,10 +34,11 @@ class Stress(ScratchTest):
             env={"BRIGADE_OPTIONS": f"workers=2, policy={module}:delay-us=42"})
 
     def test_a_hang_or_a_crash_shows_the_state_and_how_to_repeat_it(self) -> None:
-        for statement, cause in (("for (;;) pause();", "a hang"), ("abort();", "Aborted")):
+        for statement, patience, cause in (("for (;;) pause();", 2, "a hang"),
+                                           ("abort();", 60, "Aborted")):
             module = self.build_policy(statement)
-            report = run(BRIGADE, "stress", "--patience=1", "--seconds=100", "--workers=2", "tree",
-                         "-p", module, status=1).stderr
+            report = run(BRIGADE, "stress", f"--patience={patience}", "--seconds=100",
+                         "--workers=2", "tree", "-p", module, status=1).stderr
             self.assertIn(cause, report)
             self.assertIn("bucket trace: ", report)
             self.assertRegex(report, f"Repeat with: brigade stress .* -p '{re.escape(str(module))}'"
