@@ -48,10 +48,24 @@ static const struct brg_member *visit_roots(struct verifier *verifier) {
   return NULL;
 }
 
-static void report_step(const struct step *step) {
-  ptrdiff_t offset = (intptr_t)step->slot - (intptr_t)step->holder->object;
-  brg_report("  slot %p, at offset %td of object %p, holds %p", step->slot, offset,
-             (void *)step->holder->object, (void *)step->object);
+/* The object that a holder's slot lies in: a scan may also visit another's, such as its class's.
+ * NULL if it lies in none. */
+static brg_ref owner_of(const struct verifier *verifier, const void *slot) {
+  const struct brg_space *space = &verifier->heap->space;
+  size_t offset = brg_offset_of(&space->arena, slot);
+  if (offset >= space->arena.span) return NULL;
+  struct brg_extent found = brg_space_find(space, offset);
+  return found.bytes ? brg_object_at(&space->arena, found.offset) : NULL;
+}
+
+static void report_step(const struct verifier *verifier, const struct step *step) {
+  brg_ref holder = step->holder->object, owner = owner_of(verifier, step->slot);
+  if (owner == holder)
+    brg_report("  slot %p, at offset %td of object %p, holds %p", step->slot,
+               (const char *)step->slot - (char *)holder, (void *)holder, (void *)step->object);
+  else
+    brg_report("  slot %p, %s but visited by the scan of object %p, holds %p", step->slot,
+               owner ? "in another object" : "in no object", (void *)holder, (void *)step->object);
 }
 
 static _Noreturn void report(struct verifier *verifier, const void *slot, brg_ref object,
@@ -62,7 +76,7 @@ static _Noreturn void report(struct verifier *verifier, const void *slot, brg_re
   size_t steps = 0;
   for (; step->holder; step = step->holder)
     if (steps++ < MAX_STEPS_SHOWN || !step->holder->holder)
-      report_step(step);
+      report_step(verifier, step);
     else if (steps == MAX_STEPS_SHOWN + 1)
       brg_report("  ...");
   verifier->observer.observe = look_for_root;
@@ -79,7 +93,8 @@ static bool barrier_was_missed(const struct verifier *verifier, const void *slot
   const struct brg_arena *arena = &verifier->heap->space.arena;
   if (!verifier->check_barrier || !verifier->holder || brg_is_marked(arena->marks, target))
     return false;
-  brg_ref holder = verifier->holder->object;
+  brg_ref holder = owner_of(verifier, slot);
+  if (!holder) holder = verifier->holder->object;
   return brg_is_marked(arena->marks, brg_offset_of(arena, holder)) &&
          !brg_cards_remember(arena, holder, slot);
 }

@@ -134,6 +134,52 @@ static void test_a_binding_may_allow_references_outside_the_heap(void) {
   }
 }
 
+static brg_ref backing;
+
+static void scan_with_backing(brg_ref object, struct brg_visitor *visitor) {
+  vm_scan(object, visitor);
+  brg_visit(visitor, &backing);
+}
+
+static bool break_a_slot_outside_the_heap(struct plan plan) {
+  struct vm vm = {.binding.scan = scan_with_backing};
+  vm_start(&vm, plan, "verify=on,workers=1");
+  vm.global = vm_new(&vm.main, 1, 0);
+  backing = (brg_ref)(void *)vm.global->slots;
+  EXPECT("slot %p, in no object but visited by the scan of object %p", (void *)&backing,
+         (void *)vm.global);
+  brg_collect(vm.main.mutator);
+  return true;
+}
+
+static void test_a_slot_outside_the_heap_is_named_with_its_holder(void) {
+  check_report(break_a_slot_outside_the_heap, COLLECTS);
+}
+
+enum { INSTANCE = 77 };
+
+/* An instance reaches its layout through its class. */
+static void scan_through_class(brg_ref object, struct brg_visitor *visitor) {
+  vm_scan(object, visitor);
+  if (object->number == INSTANCE && object->slots[0]) brg_visit(visitor, object->slots[0]->slots);
+}
+
+static void test_an_old_object_may_visit_a_slot_of_its_young_class(void) {
+  for (struct plan plan = {0}; next_plan(&plan, HAS_NURSERY);) {
+    struct vm vm = {.binding.scan = scan_through_class};
+    vm_start(&vm, plan, "verify=on,workers=1,collect-every=10");
+    vm.global = vm_new(&vm.main, 1, INSTANCE);
+    for (uint64_t round = 0; round < 50; round++) {
+      vm.main.roots[0] = vm_new(&vm.main, 0, 100 + round);
+      brg_ref class = vm_new(&vm.main, 1, 0);
+      class->slots[0] = vm.main.roots[0];
+      brg_store(vm.main.mutator, vm.global, vm.global->slots, class);
+    }
+    CU_ASSERT_EQUAL(vm.global->slots[0]->slots[0]->number, 149);
+    vm_stop(&vm);
+  }
+}
+
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_a_bad_reference_is_named_with_its_holder_and_path),
@@ -141,6 +187,8 @@ int main(int argc, char **argv) {
       BRG_TEST(test_a_long_path_is_shown_by_its_ends),
       BRG_TEST(test_a_missed_barrier_is_caught),
       BRG_TEST(test_a_binding_may_allow_references_outside_the_heap),
+      BRG_TEST(test_a_slot_outside_the_heap_is_named_with_its_holder),
+      BRG_TEST(test_an_old_object_may_visit_a_slot_of_its_young_class),
       {0},
   };
   return brg_test_main(argc, argv, tests);
