@@ -142,9 +142,7 @@ __attribute__((noinline)) static brg_ref allocate_shared(struct brg_member *memb
 
 BRG_INLINE brg_ref allocate(struct brg_member *member, enum brg_kind kind, size_t bytes) {
   brg_poll(&member->mutator);
-  uint64_t collect_every = member->heap->options.collect_every;
-  if (BRG_UNLIKELY(collect_every) && ++member->allocations % collect_every == 0)
-    brg_pause_as_planned(member);
+  brg_pause_if_counted_out(member);
   bytes = brg_max(bytes, 1);
   brg_ref object = bytes <= BRG_MAX_SMALL_BYTES ? take_own_cell(member, kind, bytes) : NULL;
   return object ? object : allocate_shared(member, kind, bytes);

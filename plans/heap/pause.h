@@ -13,6 +13,13 @@ void brg_pause_as_planned(struct brg_member *requester);
 /* Does that if it is due, or else pays for any marking that is under way. */
 void brg_pause_if_due(struct brg_member *member);
 
+/* Counts an allocation, on the heap or off it, for the option collect-every. */
+static inline void brg_pause_if_counted_out(struct brg_member *member) {
+  uint64_t collect_every = member->heap->options.collect_every;
+  if (BRG_UNLIKELY(collect_every) && ++member->allocations % collect_every == 0)
+    brg_pause_as_planned(member);
+}
+
 static inline bool brg_heap_may_collect(const struct brg_heap *heap) {
   return !heap->options.plan->never_collects && brg_load_relaxed(&heap->disablers) == 0 &&
          brg_load_relaxed(&heap->holds) == 0;

@@ -116,6 +116,7 @@ void brg_external_allocated(struct brg_mutator *mutator, const void *address, si
   struct brg_member *member = brg_member_of(mutator);
   struct brg_heap *heap = member->heap;
   brg_poll(mutator);
+  brg_pause_if_counted_out(member);
   if (heap->profile)
     brg_profile_block_allocated(mutator, address, bytes, __builtin_return_address(0));
   brg_ramps_notice_jumps(mutator);

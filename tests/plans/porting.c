@@ -21,6 +21,16 @@ static void test_collect_every_counts_allocations_of_any_size(void) {
   }
 }
 
+static void test_collect_every_counts_allocations_outside_the_heap(void) {
+  for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
+    struct vm vm = {0};
+    vm_start(&vm, plan, "collect-every=1,workers=1");
+    brg_external_allocated(vm.main.mutator, &vm, 1);
+    CU_ASSERT_EQUAL(brg_heap_stats(vm.heap).pauses, 1);
+    vm_stop(&vm);
+  }
+}
+
 static void test_move_everything_poisons_what_a_forgotten_root_points_at(void) {
   unsigned char poison[NODE_BYTES];
   memset(poison, BRG_POISON_BYTE, sizeof poison);
@@ -92,6 +102,7 @@ static void test_what_a_plan_or_binding_cannot_do_is_refused_at_creation(void) {
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_collect_every_counts_allocations_of_any_size),
+      BRG_TEST(test_collect_every_counts_allocations_outside_the_heap),
       BRG_TEST(test_move_everything_poisons_what_a_forgotten_root_points_at),
       BRG_TEST(test_a_vm_may_bring_a_plan_of_its_own),
       BRG_TEST(test_what_a_plan_or_binding_cannot_do_is_refused_at_creation),
