@@ -123,15 +123,11 @@ static void sweep_symbols(struct brg_worker *worker, struct brg_packet *packet) 
       if (entry->symbol) entry->symbol = brg_survivor(worker, entry->symbol);
 }
 
-/* Puts a bucket between a built-in one and the next. */
 static bool add_bucket(struct brg_heap *heap, enum brg_heap_bucket after,
                        const struct brg_packet_kind *kind, struct symbol_table *table,
                        struct brg_error *error) {
-  struct brg_bucket_spec spec = {.name = kind->name,
-                                 .after = brg_heap_bucket(heap, after),
-                                 .start = {kind, {{0}, {UINTPTR_MAX}, {.pointer = table}}}};
-  struct brg_bucket *bucket = brg_bucket_create(brg_heap_schedule(heap), &spec, error);
-  return bucket && brg_bucket_wait_for(brg_heap_bucket(heap, after + 1), bucket, error) == BRG_OK;
+  struct brg_packet start = {kind, {{0}, {UINTPTR_MAX}, {.pointer = table}}};
+  return brg_heap_add_bucket(heap, after, start, error) != NULL;
 }
 
 bool symbols_join_collections(struct brg_heap *heap, struct symbol_table *table,

@@ -1,6 +1,4 @@
-/* The visits that <brigade/visit.h> leaves to the library, and tracing from a VM's own packets. */
-#include <brigade/heap.h>
-
+/* The visits that <brigade/visit.h> leaves to the library. */
 #include "plans/spaces/large.h"
 #include "plans/trace/evacuate.h"
 #include "plans/trace/marker.h"
@@ -24,17 +22,6 @@ brg_ref brg_visit_slow(struct brg_visitor *visitor, const void *slot, brg_ref ob
   /* Relaxed: an earlier packet of the fixpoint set it. */
   if (brg_load_relaxed(&block->watched)) brg_ephemerons_wake(brg_marker_of(visitor), object);
   return home;
-}
-
-void brg_trace_roots(struct brg_worker *worker,
-                     void (*roots)(void *data, struct brg_visitor *visitor), void *data) {
-  struct brg_marker marker;
-  roots(data, brg_marker_begin(&marker, worker));
-  brg_marker_finish(&marker);
-}
-
-brg_ref brg_survivor(struct brg_worker *worker, brg_ref object) {
-  return brg_trace_survivor(brg_trace_of(worker), object);
 }
 
 brg_ref brg_trace_survivor(const struct brg_trace *trace, brg_ref object) {

@@ -183,6 +183,63 @@ static void test_a_bucket_of_the_vm_can_trace_and_ask_what_survived(void) {
   }
 }
 
+static void sweep_slot(struct brg_worker *worker, struct brg_packet *packet) {
+  brg_ref *slot = packet->words[0].pointer;
+  *slot = brg_survivor(worker, *slot);
+}
+
+static const struct brg_packet_kind sweeping_slot = {"slot", sweep_slot};
+
+static void do_nothing(struct brg_mutator *mutator, brg_ref object, void *data) {
+  (void)mutator, (void)object, (void)data;
+}
+
+static void test_an_added_bucket_runs_just_after_the_one_it_names(void) {
+  for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
+    struct vm vm = {0};
+    vm_start(&vm, plan, "workers=2");
+    brg_ref early = vm_new(&vm.main, 0, 7), late = early;
+    struct brg_packet first = {&sweeping_slot, {{.pointer = &early}}},
+                      second = {&sweeping_slot, {{.pointer = &late}}};
+    CU_ASSERT(brg_heap_add_bucket(vm.heap, BRG_BUCKET_FINALIZE, second, NULL) &&
+              brg_heap_add_bucket(vm.heap, BRG_BUCKET_WEAK, first, NULL));
+    struct brg_error error;
+    CU_ASSERT(!brg_heap_add_bucket(vm.heap, BRG_BUCKET_RELEASE, first, &error) &&
+              error.status == BRG_INVALID);
+    CU_ASSERT(!brg_heap_add_bucket(vm.heap, BRG_BUCKET_WEAK, (struct brg_packet){0}, NULL));
+    CU_ASSERT(brg_finalize(vm.main.mutator, late, (struct brg_finalizer){do_nothing}) == BRG_OK);
+    brg_collect(vm.main.mutator);
+    CU_ASSERT(!early && late && late->number == 7);
+    vm_stop(&vm);
+  }
+}
+
+static bool sweep_out_of_order(struct plan plan, bool early) {
+  struct vm vm = {0};
+  vm_start(&vm, plan, "workers=1");
+  struct brg_bucket_spec spec = {"table", .start = {&sweeping_slot, {{.pointer = &vm.global}}}};
+  if (early) {
+    add_before_release(vm.heap, &spec);
+  } else {
+    spec.after = brg_heap_bucket(vm.heap, BRG_BUCKET_FINALIZE);
+    brg_bucket_create(brg_heap_schedule(vm.heap), &spec, NULL);
+  }
+  brg_collect(vm.main.mutator);
+  return true;
+}
+
+static bool sweep_early(struct plan plan) { return sweep_out_of_order(plan, true); }
+static bool sweep_late(struct plan plan) { return sweep_out_of_order(plan, false); }
+
+static void test_a_bucket_that_asks_out_of_order_is_named(void) {
+  for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
+    struct child early = run_child(sweep_early, plan), late = run_child(sweep_late, plan);
+    CU_ASSERT(early.status != 0 && late.status != 0);
+    CU_ASSERT(strstr(early.errors, "'table' calls brg_survivor, but may run before") != NULL);
+    CU_ASSERT(strstr(late.errors, "'table' calls brg_survivor, but may run after") != NULL);
+  }
+}
+
 static atomic_uint visitors_ready;
 static atomic_bool slot_visited;
 
@@ -224,6 +281,8 @@ int main(int argc, char **argv) {
       BRG_TEST(test_hooks_run_in_order_on_the_requesting_thread),
       BRG_TEST(test_a_resumed_mutator_may_collect_while_a_hook_holds_a_lock),
       BRG_TEST(test_a_bucket_of_the_vm_can_trace_and_ask_what_survived),
+      BRG_TEST(test_an_added_bucket_runs_just_after_the_one_it_names),
+      BRG_TEST(test_a_bucket_that_asks_out_of_order_is_named),
       BRG_TEST(test_two_workers_may_visit_one_slot),
       {0},
   };

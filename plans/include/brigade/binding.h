@@ -29,7 +29,8 @@ struct brg_binding {
 
   /* Visits the object's slots. It may be called more than once for an object. It may read another
    * object only through a slot that it has already visited. With a concurrent plan it runs beside
-   * the mutators too, so any memory that it reads must last as long as the object. */
+   * the mutators too, so memory that it reads must last until the next collection has traced, even
+   * if the object has let go of it or been finalized. */
   void (*scan)(brg_ref object, struct brg_visitor *visitor);
   /* `scan` compiled into the trace loop by <brigade/trace_loop.h>. Without it the library's own
    * loop calls `scan` through the pointer, which is slower. */

@@ -102,11 +102,17 @@ enum brg_heap_bucket {
 BRG_API struct brg_schedule *brg_heap_schedule(struct brg_heap *heap);
 BRG_API struct brg_bucket *brg_heap_bucket(struct brg_heap *heap, enum brg_heap_bucket which);
 
+/* Declares a bucket between `after` and the next built-in one, in which each collection runs
+ * `start`. It has the name of the packet's kind. NULL on failure. */
+BRG_API struct brg_bucket *brg_heap_add_bucket(struct brg_heap *heap, enum brg_heap_bucket after,
+                                               struct brg_packet start, struct brg_error *error);
+
 /* For packets of a bucket between BRG_BUCKET_PREPARE and BRG_BUCKET_WEAK: keeps alive what `roots`
  * visits. All that it reaches is marked by the time the bucket drains. */
 BRG_API void brg_trace_roots(struct brg_worker *worker,
                              void (*roots)(void *data, struct brg_visitor *visitor), void *data);
 
-/* For packets before BRG_BUCKET_RELEASE: where the object is now, or NULL if the trace has not
- * reached it. To sweep a weak table, ask after BRG_BUCKET_WEAK or after BRG_BUCKET_FINALIZE. */
+/* For packets of a bucket between BRG_BUCKET_PREPARE and BRG_BUCKET_RELEASE; any other aborts.
+ * Where the object is now, or NULL if the trace has not reached it. To sweep a weak table, ask
+ * after BRG_BUCKET_WEAK or after BRG_BUCKET_FINALIZE. */
 BRG_API brg_ref brg_survivor(struct brg_worker *worker, brg_ref object);

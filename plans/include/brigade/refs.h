@@ -46,7 +46,8 @@ BRG_INLINE void brg_ephemeron_set(struct brg_mutator *mutator, brg_ref holder,
 }
 
 struct brg_finalizer {
-  /* Gets the object, intact with all that it reaches. It may allocate, and may keep the object. */
+  /* Gets the object, intact with all that it reaches. It may keep the object. It may allocate,
+   * but `ref` is not a root: put it in one first. */
   void (*run)(struct brg_mutator *mutator, brg_ref ref, void *data);
   void *data; /* not traced */
   /* Finalizable objects that this one reaches, itself aside, wait for a later collection. A longer

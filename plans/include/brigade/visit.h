@@ -20,8 +20,9 @@ BRG_API void brg_visit_array_slow(struct brg_visitor *visitor, void *first, size
 BRG_API const struct brg_element brg_plain_slots;
 
 /* For slots with an encoding of their own: reports that `slot` holds `ref`, and returns the
- * object's address from now on. Store that back if it differs. NULL, and any other address outside
- * the heap, is ignored. Two workers may visit one slot, so load and store it as brg_visit does. */
+ * object's address from now on. Store that back if it differs. NULL is ignored, as is an address
+ * outside the heap (see BRG_EXTERNAL_REFS). Two workers may visit one slot, so load and store it as
+ * brg_visit does. */
 BRG_INLINE brg_ref brg_visit_ref(struct brg_visitor *visitor, const void *slot, brg_ref ref) {
   if (ref && BRG_UNLIKELY(!brg_mark_inline(visitor, slot, ref)))
     BRG_LEND_VISITOR(visitor, lent, ref = brg_visit_slow(lent, slot, ref));
