@@ -109,6 +109,7 @@ static void start_pacer(struct brg_heap *heap) {
                                 ? brg_pages_room_in(&heap->space.pages, heap->options.heap_soft_max)
                                 : 0,
           .overhead_percent = heap->options.space_overhead,
+          .retained = 1 - (double)heap->options.shrink_step / 100,
           .copy_reserve = plan->copy_reserve,
           /* Where nothing can move, only whole free blocks can feed a size class that grows. */
           .free_reserve = heap->may_move && !plan->concurrent ? 0 : 0.125,

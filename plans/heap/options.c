@@ -51,6 +51,13 @@ static const struct brg_option table[] = {
      FIELD(leaf_weight),
      0,
      100},
+    {{"shrink-step", "a percentage from 0 to 100", "100",
+      "How far the heap's size may fall at a full collection; a small step turns the memory of an "
+      "earlier peak into fewer collections"},
+     &brg_percent_option,
+     FIELD(shrink_step),
+     0,
+     100},
     {{"min-free", "a percentage from 0 to 50", "2",
       "An allocation fails once three collections in a row have left less of heap-max free"},
      &brg_percent_option,

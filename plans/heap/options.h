@@ -8,7 +8,7 @@
 struct brg_options {
   const struct brg_plan *plan;
   uint64_t heap_min, heap_max, heap_soft_max;
-  uint64_t space_overhead, leaf_weight, min_free;
+  uint64_t space_overhead, leaf_weight, shrink_step, min_free;
   uint64_t pause_goal_ns, stall_warning_ns;
   uint64_t collect_every;
   uint64_t workers;

@@ -39,12 +39,15 @@ static uint64_t soft_room(const struct brg_pacer_config *config, uint64_t live_b
   return brg_max(brg_saturating_sub(usable, live_bytes), live_bytes / 8 + MIN_ROOM_BYTES / 4);
 }
 
-static uint64_t target_for(const struct brg_pacer_config *config, uint64_t live_bytes,
+static uint64_t target_for(const struct brg_pacer *pacer, uint64_t live_bytes,
                            const struct brg_outcome *outcome) {
+  const struct brg_pacer_config *config = &pacer->config;
   unsigned mutators = outcome->mutators;
   uint64_t earning = brg_saturating_sub(live_bytes, outcome->discounted_bytes);
   uint64_t room = brg_max(overhead_of(config, earning), least_room(mutators));
-  room = brg_max(room, brg_saturating_sub(least_target(config, mutators), live_bytes));
+  uint64_t least =
+      brg_max(least_target(config, mutators), scale(pacer->target_bytes, config->retained));
+  room = brg_max(room, brg_saturating_sub(least, live_bytes));
   /* Once live data is eating into the copy reserve, collections copy what fits. */
   uint64_t allowed =
       brg_max(brg_saturating_sub(scale(config->max_bytes, 1 - config->copy_reserve), live_bytes),
@@ -54,7 +57,8 @@ static uint64_t target_for(const struct brg_pacer_config *config, uint64_t live_
 }
 
 void brg_pacer_init(struct brg_pacer *pacer, struct brg_pacer_config config) {
-  uint64_t target = target_for(&config, 0, &(struct brg_outcome){.mutators = 1});
+  uint64_t target =
+      target_for(&(struct brg_pacer){.config = config}, 0, &(struct brg_outcome){.mutators = 1});
   *pacer = (struct brg_pacer){.config = config,
                               .budget = target,
                               .next_is_full = true,
@@ -65,8 +69,7 @@ void brg_pacer_init(struct brg_pacer *pacer, struct brg_pacer_config config) {
 void brg_pacer_rebound(struct brg_pacer *pacer, uint64_t min_bytes, uint64_t max_bytes) {
   pacer->config.min_bytes = min_bytes;
   pacer->config.max_bytes = max_bytes;
-  pacer->target_bytes =
-      target_for(&pacer->config, pacer->live_bytes, &(struct brg_outcome){.mutators = 1});
+  pacer->target_bytes = target_for(pacer, pacer->live_bytes, &(struct brg_outcome){.mutators = 1});
   pacer->budget = pacer->cycle_room = pacer->target_bytes - pacer->live_bytes;
 }
 
@@ -194,7 +197,7 @@ static void judge_first_nursery(struct brg_pacer *pacer, uint64_t cost) {
 static void begin_cycle(struct brg_pacer *pacer, const struct brg_outcome *outcome) {
   uint64_t floating_bytes = brg_saturating_sub(outcome->floating_bytes, presumed_live(pacer));
   uint64_t seen_bytes = brg_saturating_sub(outcome->live_bytes, floating_bytes);
-  pacer->target_bytes = target_for(&pacer->config, seen_bytes, outcome);
+  pacer->target_bytes = target_for(pacer, seen_bytes, outcome);
   /* Falling in steps rides out a live size that swings. */
   uint64_t needed = scale(pacer->target_bytes, 1.125 / (1 - pacer->config.copy_reserve));
   pacer->keep_bytes =
@@ -217,7 +220,7 @@ static void honour_ramp_ups(struct brg_pacer *pacer, const struct brg_outcome *o
   uint64_t lasting = brg_min(presumed_live(pacer), outcome->promoted_bytes);
   if (!lasting) return;
   uint64_t live_bytes = pacer->target_bytes - pacer->cycle_room + lasting;
-  pacer->target_bytes = target_for(&pacer->config, live_bytes, outcome);
+  pacer->target_bytes = target_for(pacer, live_bytes, outcome);
   pacer->cycle_room = pacer->target_bytes - live_bytes;
 }
 

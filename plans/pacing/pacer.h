@@ -9,6 +9,7 @@ struct brg_pacer_config {
   uint64_t min_bytes, max_bytes;
   uint64_t soft_max_bytes; /* 0 if there is none */
   uint64_t overhead_percent;
+  double retained;     /* the share of one cycle's heap size that the next has at least */
   double copy_reserve; /* the share of the heap that a collection needs free */
   double free_reserve; /* the share of the free space to leave unallocated */
   bool has_nursery;
