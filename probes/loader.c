@@ -62,6 +62,11 @@ bool brg_probes_load_provider(void) {
   return loaded() != NULL;
 }
 
+void brg_probe_prepare_thread(void) {
+  const struct brg_provider *provider = loaded();
+  if (provider) provider->prepare_thread();
+}
+
 struct brg_probe_source brg_probe_new_source(void) {
   static _Atomic uint32_t count;
   brg_probes_start();

@@ -16,6 +16,9 @@ struct brg_probe_source {
 
 struct brg_probe_source brg_probe_new_source(void);
 
+/* Without this, a thread's first LTTng event calls malloc, whose lock a stopped thread may hold. */
+void brg_probe_prepare_thread(void);
+
 /* NULL until the LTTng provider is loaded; see loader.h. */
 BRG_PROBE_HIDDEN extern const struct brg_provider *_Atomic brg_loaded_provider;
 

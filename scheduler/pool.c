@@ -85,6 +85,7 @@ static void visit(struct brg_helper *helper, struct brg_schedule *schedule) {
 }
 
 static void *helper_main(void *argument) {
+  brg_probe_prepare_thread();
   struct brg_helper *helper = argument;
   struct brg_sleeper *sleeper = &helper->waiter.sleeper;
   brg_store_relaxed(&sleeper->thread, brg_thread_id());

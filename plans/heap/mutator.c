@@ -60,6 +60,7 @@ struct brg_mutator *brg_attach(struct brg_heap *heap, void *thread, struct brg_e
   member->thread = thread;
   member->allocator.buffers = member->mutator.buffers;
   member->allocator.run_limit = heap->options.collect_every ? 1 : 0;
+  brg_probe_prepare_thread();
   prctl(PR_GET_NAME, member->name);
   member->next_of_thread = own_members;
   own_members = member;

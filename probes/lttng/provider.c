@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <lttng/ust-abi.h>
+#include <lttng/ust-thread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -65,6 +66,7 @@ BRG_EVENTS(DEFINE_RECORD, OWN_NUMBER, OWN_TEXT)
 __attribute__((visibility("default")))
 const struct brg_provider brg_provider = {.signature = BRG_PROVIDER_SIGNATURE,
                                           .daemon_is_running = daemon_is_running,
+                                          .prepare_thread = lttng_ust_init_thread,
                                           .before_fork = before_fork,
                                           .after_fork_in_parent = after_fork_in_parent,
                                           .after_fork_in_child = after_fork_in_child,
