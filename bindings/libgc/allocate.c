@@ -10,7 +10,8 @@
 #include "bindings/libgc/uncollectable.h"
 
 enum {
-  FAST_BYTES = 256,  /* up to here, each size class is one granule larger than the last */
+  FAST_BYTES = 256, /* up to here, each size class is one granule larger than the last */
+  PREFETCH_BYTES = 1024,
   LIST_BYTES = 4096, /* of the objects in one list from GC_generic_malloc_many */
 };
 
@@ -53,8 +54,16 @@ __attribute__((noinline)) static void *take_new(enum brg_kind kind, size_t bytes
   return object;
 }
 
+__attribute__((noinline)) static void *stop_holding(void *object) {
+  enter();
+  leave();
+  return object;
+}
+
 __attribute__((noinline)) static void *allocate_slowly(enum brg_kind kind, size_t bytes,
                                                        size_t alignment) {
+  if (is_asked_to_stop(self.allocator))
+    stop_holding(NULL); /* the fast path may have ignored a signal */
   finalizers_attend();
   enter();
   void *object = alignment > BRG_GRANULE ? NULL : take_freed(kind, padded(bytes));
@@ -64,17 +73,34 @@ __attribute__((noinline)) static void *allocate_slowly(enum brg_kind kind, size_
   return object ? object : out_of_memory(bytes);
 }
 
-__attribute__((noinline)) static void *stop_holding(void *object) {
-  enter();
-  leave();
-  return object;
-}
-
 /* Relaxed, between fences: only this thread's signal handler reads it. */
 BRG_INLINE void set_allocating(bool allocating) {
   atomic_signal_fence(memory_order_seq_cst);
   atomic_store_explicit(&self.allocating, allocating, memory_order_relaxed);
   atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* The thread is `allocating`, and the buffer has a cell. */
+BRG_INLINE void *take_cell(struct brg_mutator *mutator, enum brg_kind kind,
+                           struct brg_buffer *buffer, size_t cell_bytes) {
+  char *cell = buffer->cursor;
+  buffer->cursor = cell + cell_bytes;
+  __builtin_prefetch(cell + PREFETCH_BYTES, 1);
+  if (kind != BRG_LEAF) brg_zero_cell(cell, cell_bytes);
+  set_allocating(false);
+  return BRG_UNLIKELY(is_asked_to_stop(mutator)) ? stop_holding(cell) : cell;
+}
+
+/* Runs are short in an old block, and the fence in `enter` would wait for each one's cache misses.
+ */
+__attribute__((noinline)) static void *allocate_from_next_run(enum brg_kind kind, size_t bytes,
+                                                              struct brg_buffer *buffer,
+                                                              size_t cell_bytes) {
+  bool has_freed = self.mutator && kind < KIND_TYPED && *free_list_for(kind, cell_bytes);
+  if (self.allocator == self.mutator && !has_freed && brg_refill(self.mutator, kind, cell_bytes))
+    return take_cell(self.mutator, kind, buffer, cell_bytes);
+  set_allocating(false);
+  return allocate_slowly(kind, bytes, 0);
 }
 
 /* The kind is collectable. */
@@ -85,15 +111,9 @@ BRG_INLINE void *allocate(enum brg_kind kind, size_t bytes) {
   struct brg_buffer *buffer = &mutator->buffers[kind][last / BRG_GRANULE];
   size_t cell_bytes = (last | (BRG_GRANULE - 1)) + 1;
   set_allocating(true);
-  char *cell = buffer->cursor;
-  if (BRG_UNLIKELY(cell == buffer->limit)) {
-    set_allocating(false);
-    return allocate_slowly(kind, bytes, 0);
-  }
-  buffer->cursor = cell + cell_bytes;
-  if (kind != BRG_LEAF) brg_zero_cell(cell, cell_bytes);
-  set_allocating(false);
-  return BRG_UNLIKELY(is_asked_to_stop(mutator)) ? stop_holding(cell) : cell;
+  if (BRG_UNLIKELY(buffer->cursor == buffer->limit))
+    return allocate_from_next_run(kind, bytes, buffer, cell_bytes);
+  return take_cell(mutator, kind, buffer, cell_bytes);
 }
 
 void *GC_malloc(size_t bytes) { return allocate(BRG_SCANNED, bytes); }

@@ -17,7 +17,7 @@ struct brg_atlas atlas;
 size_t padding;
 
 /* Over the free-space divisor, this is the room for garbage that gives libgc's peak memory. */
-enum { OVERHEAD_PERCENT = 240 };
+enum { OVERHEAD_PERCENT = 270 };
 
 static const struct {
   const char *variable, *option;
@@ -44,7 +44,8 @@ static uintptr_t free_space_divisor(void) {
 }
 
 static void write_defaults(FILE *out) {
-  fprintf(out, "space-overhead=%zu", OVERHEAD_PERCENT / free_space_divisor());
+  fprintf(out, "shrink-step=1,leaf-weight=15,space-overhead=%zu",
+          OVERHEAD_PERCENT / free_space_divisor());
   if (settings.markers) fprintf(out, ",workers=%u", settings.markers);
   if (value_of("GC_PRINT_STATS")) fputs(",log=on", out);
   for (size_t i = 0; i < VARIABLES; i++) {
@@ -86,6 +87,15 @@ static void create_heap(void) {
   if (!heap) refuse_options(error.message);
 }
 
+/* These enclose the library's own exit handlers, such as the profiler's, which take its locks. */
+static void enter_at_exit(void) {
+  if (self.mutator) enter();
+}
+
+static void leave_at_exit(void) {
+  if (self.mutator) leave();
+}
+
 static _Thread_local bool has_started_it;
 
 static void start(void) {
@@ -94,7 +104,9 @@ static void start(void) {
   padding = GC_all_interior_pointers != 0;
   if (padding) heap_reach = BRG_ANY_BYTE;
   threads_start();
+  if (atexit(leave_at_exit) != 0) fatal("no memory to start");
   create_heap();
+  if (atexit(enter_at_exit) != 0) fatal("no memory to start");
   atlas = brg_heap_atlas(heap);
   /* A program's data may hold these two, so neither points at an object. */
   GC_least_plausible_heap_addr = (void *)(atlas.base - BRG_GRANULE);

@@ -68,25 +68,23 @@ bool brg_request_serve(struct brg_request *request, bool urgent) {
   return request->object != NULL;
 }
 
-static inline bool refill(struct brg_member *member, enum brg_kind kind,
-                          struct brg_size_class size) {
-  struct brg_space *space = &member->heap->space;
-  return brg_allocator_next_run(&member->allocator, &space->arena, kind, size) ||
-         brg_allocator_next_spare(&member->allocator, space, kind, size);
-}
-
 bool brg_refill(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
   struct brg_member *member = brg_member_of(mutator);
   /* Those cut runs short, so that the slow path sees the allocations. */
   return !member->allocator.run_limit && !member->sampler &&
-         refill(member, kind, brg_size_class_of(bytes));
+         brg_allocator_next_run(&member->allocator, &member->heap->space.arena, kind,
+                                brg_size_class_of(bytes));
 }
 
 /* Takes a cell without the lock, if the mutator has one within reach. */
 static inline brg_ref take_own_cell(struct brg_member *member, enum brg_kind kind, size_t bytes) {
+  struct brg_space *space = &member->heap->space;
   struct brg_size_class size = brg_size_class_of(bytes);
   struct brg_buffer *buffer = &member->mutator.buffers[kind][size.index];
-  if (buffer->cursor == buffer->limit && !refill(member, kind, size)) return NULL;
+  if (buffer->cursor == buffer->limit &&
+      !brg_allocator_next_run(&member->allocator, &space->arena, kind, size) &&
+      !brg_allocator_next_spare(&member->allocator, space, kind, size))
+    return NULL;
   brg_ref object = brg_buffer_take(buffer, size.cell_bytes);
   if (kind != BRG_LEAF) brg_zero_cell((char *)object, size.cell_bytes);
   return object;

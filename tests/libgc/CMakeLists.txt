@@ -11,3 +11,5 @@ foreach(suite objects weak threads)
   set_tests_properties(libgc/${suite}-on-brigade PROPERTIES TIMEOUT 300 ENVIRONMENT EXPECT_BRIGADE=1)
 endforeach()
 
+brigade_add_script(command)
+brigade_add_script(vms)

@@ -77,7 +77,8 @@ BRG_INLINE void brg_visit_words(struct brg_visitor *visitor, const brg_any_word 
 }
 
 /* For a VM that hands out whole runs of cells: fills the mutator's empty buffer for this size, if
- * the blocks that it already holds can. The cells are not zeroed. It is not a safepoint. */
+ * the block that it is in has another run. The cells are not zeroed. Like the inline path, it takes
+ * no lock, is not a safepoint, and may overlap a fork. */
 BRG_API bool brg_refill(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes);
 
 /* Frees at once an object of more than BRG_MAX_SMALL_BYTES, to which nothing refers, for a binding

@@ -36,17 +36,17 @@ static const struct job {
   const char *command; /* in place of the VM's */
 } jobs[] = {
     {"guile-trees", "20"},
-    {"guile-tables", "17"},
-    {"guile-compiler", "ice-9/format.scm"},
+    {"guile-tables", "16"},
+    {"guile-compiler", "ice-9/pretty-print.scm"},
     {"guile-start", .command = "guile -c 1"},
     {"ecl-trees", "19"},
-    {"ecl-tables", "16"},
+    {"ecl-tables", "15"},
     {"neko-trees", "18"},
-    {"neko-tables", "17"},
+    {"neko-tables", "16"},
     {"nix-trees", "19"},
     {"nix-tables", "15"},
     {"crystal-trees", "19"},
-    {"crystal-tables", "18"},
+    {"crystal-tables", "17"},
     {"crystal-compiler", .command = "crystal build --no-codegen programs.cr"},
 };
 
