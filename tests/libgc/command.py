@@ -52,7 +52,7 @@ class Run(ScratchTest):
         profile = self.scratch / "profile.json"
         run(*RUN, "-o", f"profile={profile},workers=3,verify=on", THREADS, env=ON_BRIGADE)
         self.assertIn("test_libgc_threads", profile.read_text())
-        run(*RUN, "-o", "policy=adaptive:min-work-us=0,collect-every=3000", THREADS, env=ON_BRIGADE)
+        run(*RUN, "-o", "policy=adaptive:min-run-us=0,collect-every=3000", THREADS, env=ON_BRIGADE)
 
     def test_a_trace_shows_the_binding_s_stages(self) -> None:
         trace = self.scratch / "trace"

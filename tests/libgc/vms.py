@@ -26,7 +26,7 @@ class VmTest(ScratchTest):
         expected = run(*command, env=QUIET, cwd=self.scratch).stdout
         self.assertEqual(self.on_brigade(*command, least=0), expected)
         self.assertEqual(self.on_brigade(*command, least=10, options=f"collect-every={every},"
-                                         "workers=4,policy=adaptive:min-work-us=0"), expected)
+                                         "workers=4,policy=adaptive:min-run-us=0"), expected)
         return expected
 
     def check_features(self, names: str, *command: str | Path) -> None:
@@ -47,8 +47,8 @@ class Guile(VmTest):
         self.compare("guile", WORKLOADS / "programs.scm", "tables", "10")
 
     def test_it_compiles_its_own_modules(self) -> None:
-        modules = ["ice-9/psyntax-pp.scm", "language/cps/types.scm"] if LONG else []
-        for module in ["language/tree-il/peval.scm", *modules]:
+        modules = ["ice-9/psyntax-pp.scm", "ice-9/boot-9.scm"] if LONG else []
+        for module in ["ice-9/format.scm", *modules]:
             command = self.compile(f'(%search-load-path "{module}")')
             run(*command, cwd=self.scratch)
             expected = (self.scratch / "out.go").read_bytes()

@@ -10,7 +10,7 @@
   (do ((i 0 (1+ i))) ((= i 2000)) (hashq-set! table (list i) i))
   (gc) (churn)
   (report 'weak-table
-          (and (< (hash-count (const #t) table) 500)
+          (and (< (hash-fold (lambda (key value n) (1+ n)) 0 table) 500)
                (every (lambda (key) (equal? (hashq-ref table key) (number->string (car key)))) kept))))
 
 (let ((slots (make-weak-vector 200 #f)))
