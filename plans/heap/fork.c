@@ -96,8 +96,7 @@ enum brg_status brg_fork_watch(struct brg_heap *heap, struct brg_error *error) {
 }
 
 void brg_fork_forget(struct brg_heap *heap) {
-  if (!heap->link.next) return;
   lock_heaps();
-  cds_list_del(&heap->link);
+  if (heap->link.next) cds_list_del(&heap->link);
   brg_unlock(&heaps_lock);
 }
