@@ -116,6 +116,8 @@ class Input(ScratchTest):
                             (packet(ms=1), "ms"), (packet(us=-1), "us is -1"),
                             (packet(count=0), "at least 1"), (packet(into="a"), "into"),
                             (packet(spawns={}), "must be a list"),
+                            (packet(count=1.5), "whole"), (packet(count=1e7), "more than"),
+                            (packet(name="scan", us="5"), '"name": "scan", "us": "5"'),
                             (packet(us=1e7, split_us=0.001), "more than"),
                             (packet(count=10**15), "more than")):
             with self.subTest(text):

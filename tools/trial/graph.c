@@ -21,12 +21,30 @@ struct builder {
   GHashTable *name_index; /* text -> index + 1 */
 };
 
-#define UNPACK(graph, what, object, ...)                               \
-  do {                                                                 \
-    json_error_t error;                                                \
-    if (json_unpack_ex(object, &error, JSON_STRICT, __VA_ARGS__) != 0) \
-      refuse("%s: in %s: %s", (graph)->name, what, error.text);        \
+/* An object's plain values, by which its author can find it: jansson's errors do not say where. */
+static char *excerpt(json_t *object) {
+  json_auto_t *plain = json_object();
+  const char *key;
+  json_t *value;
+  json_object_foreach(object, key, value) {
+    if (!json_is_array(value)) json_object_set(plain, key, value);
+  }
+  return json_dumps(json_is_object(object) ? plain : object, JSON_ENCODE_ANY);
+}
+
+#define UNPACK(graph, what, object, ...)                                                    \
+  do {                                                                                      \
+    json_error_t error;                                                                     \
+    if (json_unpack_ex(object, &error, JSON_STRICT, __VA_ARGS__) != 0)                      \
+      refuse("%s: in %s: %s, in %.200s", (graph)->name, what, error.text, excerpt(object)); \
   } while (0)
+
+/* Takes 4.0 and 1e6 too. Too large a number is refused when the packets are counted. */
+static json_int_t to_count(const struct graph *graph, double number) {
+  if (number < 1 || number != floor(number))
+    refuse("%s: count and chain must be at least 1, and whole, not %g", graph->name, number);
+  return (json_int_t)MIN(number, MAX_PIECES + 1);
+}
 
 static uint64_t to_ns(const struct graph *graph, const char *key, double us) {
   if (us < 0 || us > MAX_US) refuse("%s: %s is %g, not from 0 to %g", graph->name, key, us, MAX_US);
@@ -73,14 +91,13 @@ static void add_packets(struct builder *builder, struct task parent, json_t *spe
                         json_int_t links) {
   const struct graph *graph = builder->graph;
   const char *name = "packet", *into = NULL;
-  double us = 0, split_us = 0;
-  json_int_t count = 1, chain = 1;
+  double us = 0, split_us = 0, copies = 1, in_a_row = 1;
   int leases = false;
   json_t *spawns = NULL;
-  UNPACK(graph, "a packet", spec, "{s?s s?F s?F s?I s?I s?b s?s s?o}", "name", &name, "us", &us,
-         "split_us", &split_us, "count", &count, "chain", &chain, "leases", &leases, "into", &into,
-         "spawns", &spawns);
-  if (count < 1 || chain < 1) refuse("%s: count and chain must be at least 1", graph->name);
+  UNPACK(graph, "a packet", spec, "{s?s s?F s?F s?F s?F s?b s?s s?o}", "name", &name, "us", &us,
+         "split_us", &split_us, "count", &copies, "chain", &in_a_row, "leases", &leases, "into",
+         &into, "spawns", &spawns);
+  json_int_t count = to_count(graph, copies), chain = to_count(graph, in_a_row);
 
   uint64_t work_ns = to_ns(graph, "us", us), split_ns = to_ns(graph, "split_us", split_us);
   uint64_t pieces = split_ns ? CLAMP(work_ns / split_ns, 1, MAX_PIECES + 1) : 1;
