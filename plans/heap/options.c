@@ -144,7 +144,7 @@ static enum brg_status set(struct brg_options *options, const struct brg_option 
 }
 
 static enum brg_status set_each(struct brg_options *options, char *list, struct brg_error *error) {
-  for (char *value; (value = strsep(&list, ",\n"));) {
+  for (char *value; (value = strsep(&list, ",\r\n"));) {
     const char *name = brg_trim(strsep(&value, "="));
     if (!*name && !value) continue;
     const struct brg_option *option = find(name, error);

@@ -47,6 +47,7 @@ static void test_options_may_be_written_as_people_type_them(void) {
       "HEAP_MAX=64M",
       " log = off ,\theap-max = 64M , ",
       "log=off\r\nheap-max=64M\r\n",
+      "log=off\rheap-max=64M",
       "\xef\xbb\xbfheap-max=64M",
       "heap-max=1G,heap-max=64M",
   };
