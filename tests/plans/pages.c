@@ -45,6 +45,7 @@ static bool invariants_hold(const struct trial *trial) {
 }
 
 static bool cold_pages_are_not_resident(const struct trial *trial) {
+  if (EMULATED) return true; /* qemu's mincore answers in the host's pages */
   const struct brg_arena *arena = &trial->arena;
   size_t unit = arena->system_page_bytes / BRG_PAGE_BYTES;
   unsigned char *resident = malloc(page_count(trial));
