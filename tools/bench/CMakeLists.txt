@@ -13,7 +13,7 @@ target_sources(brigade_command PRIVATE
   suites/yardstick.c)
 target_link_libraries(brigade_command PRIVATE brigade_page)
 brigade_embed(brigade_command latency_plots plots/latency.js plots/report.js)
-brigade_embed(brigade_command ramp_plots plots/ramp.js plots/report.js)
+brigade_embed(brigade_command tradeoff_plots plots/tradeoff.js plots/report.js)
 
 # brigade_add_bench(TARGET SOURCE ADAPTER LIBRARY...) builds a program on one collector.
 function(brigade_add_bench target source adapter)

@@ -8,8 +8,10 @@
 /* clang-format off */
 #define BENCH_SUITES(SUITE) \
   SUITE(yardstick, "allocation, tracing and pauses, beside Boehm") \
+  SUITE(curves, "its time against the size of the heap") \
   SUITE(wide, "workloads unlike the yardstick's, beside Boehm") \
   SUITE(pointer, "the same, with the scan called through a pointer") \
+  SUITE(libgc, "the same, with Boehm's program on Brigade's libgc") \
   SUITE(scheduler, "the cost of packets and buckets, without a heap") \
   SUITE(ramp, "time and peak memory with and without ramp-ups") \
   SUITE(profile, "the profiler's overhead, and its scaling to two threads") \

@@ -22,7 +22,7 @@ static const struct bench_row rows[] = {
 };
 /* clang-format on */
 
-extern const struct page_file ramp_plots[];
+extern const struct page_file tradeoff_plots[];
 
 enum bench_status ramp_suite(const struct bench_settings *settings) {
   g_autofree char *program = installed_part("bench-ramp");
@@ -31,6 +31,6 @@ enum bench_status ramp_suite(const struct bench_settings *settings) {
                            .baseline = {"plain", (const char *[]){program, "plain", NULL}},
                            .subject = {"hinted", (const char *[]){program, "hinted", NULL}},
                            .rows = rows,
-                           .plots = ramp_plots,
+                           .plots = tradeoff_plots,
                        });
 }

@@ -15,20 +15,28 @@ static const struct bench_row rows[] = {
     BOTH_HEAPS("forest"),  BOTH_HEAPS("big-forest"),  {0},
 };
 
-static enum bench_status beside_boehm(const struct bench_settings *settings, const char *program) {
+static enum bench_status beside_boehm(const struct bench_settings *settings, const char *program,
+                                      const char *variable) {
   g_autofree char *boehm = installed_part("yardstick-boehm");
   g_autofree char *brigade = installed_part(program);
+  const char *command[] = {"env", variable, brigade, NULL};
   return bench_compare(settings, &(struct bench_comparison){
                                      .baseline = {"Boehm", (const char *[]){boehm, NULL}},
-                                     .subject = {"Brigade", (const char *[]){brigade, NULL}},
+                                     .subject = {"Brigade", variable ? command : command + 2},
                                      .rows = rows,
                                  });
 }
 
 enum bench_status wide_suite(const struct bench_settings *settings) {
-  return beside_boehm(settings, "yardstick-brigade");
+  return beside_boehm(settings, "yardstick-brigade", NULL);
 }
 
 enum bench_status pointer_suite(const struct bench_settings *settings) {
-  return beside_boehm(settings, "yardstick-pointer");
+  return beside_boehm(settings, "yardstick-pointer", NULL);
+}
+
+enum bench_status libgc_suite(const struct bench_settings *settings) {
+  g_autofree char *libraries = installed_library("brigade");
+  g_autofree char *variable = g_strconcat("LD_LIBRARY_PATH=", libraries, NULL);
+  return beside_boehm(settings, "yardstick-boehm", variable);
 }

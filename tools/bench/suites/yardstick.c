@@ -33,12 +33,31 @@ static const struct bench_row rows[] = {
     {0},
 };
 
-enum bench_status yardstick_suite(const struct bench_settings *settings) {
+/* clang-format off */
+#define POINT(name) {name, "wall_ms"}, {name, "stopped_ms"}, {name, "peak_rss_mib"}
+#define CURVE(name) POINT("-x 1.5 " name), POINT("-x 2 " name), POINT("-x 3 " name), POINT("-x 5 " name)
+static const struct bench_row curves[] = {CURVE("trees"), CURVE("splay"), CURVE("cache"), {0}};
+/* clang-format on */
+
+extern const struct page_file tradeoff_plots[];
+
+static enum bench_status beside_boehm(const struct bench_settings *settings,
+                                      const struct bench_row *cases,
+                                      const struct page_file *plots) {
   g_autofree char *boehm = installed_part("yardstick-boehm");
   g_autofree char *brigade = installed_part("yardstick-brigade");
   return bench_compare(settings, &(struct bench_comparison){
                                      .baseline = {"Boehm", (const char *[]){boehm, NULL}},
                                      .subject = {"Brigade", (const char *[]){brigade, NULL}},
-                                     .rows = rows,
+                                     .rows = cases,
+                                     .plots = plots,
                                  });
+}
+
+enum bench_status yardstick_suite(const struct bench_settings *settings) {
+  return beside_boehm(settings, rows, NULL);
+}
+
+enum bench_status curves_suite(const struct bench_settings *settings) {
+  return beside_boehm(settings, curves, tradeoff_plots);
 }
