@@ -58,6 +58,8 @@ static void settle_accounts(struct brg_heap *heap, struct brg_collection *collec
       brg_saturating_sub(space->promoted.bytes, heap->trace.moved_old.bytes),
       brg_saturating_sub(space->promoted.scanned_bytes, heap->trace.moved_old.scanned_bytes),
   };
+  collection->floating_bytes =
+      collection->concurrent ? heap->stats.allocated_bytes - heap->cycle.allocated_before : 0;
   brg_pacer_collected(
       &heap->pacer, &(struct brg_outcome){
                         .full = collection->full,
@@ -68,9 +70,7 @@ static void settle_accounts(struct brg_heap *heap, struct brg_collection *collec
                         .promoted_bytes = young.bytes,
                         .promoted_cost = cost_of(young),
                         .remembered_cost = brg_load_relaxed(&heap->trace.dirty_cards) * CARD_COST,
-                        .floating_bytes = collection->concurrent ? heap->stats.allocated_bytes -
-                                                                       heap->cycle.allocated_before
-                                                                 : 0,
+                        .floating_bytes = collection->floating_bytes,
                         .mutators = brg_load_relaxed(&heap->world.count),
                     });
   collection->used_after = space->pages.used * BRG_PAGE_BYTES;

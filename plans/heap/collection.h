@@ -11,6 +11,7 @@ struct brg_collection {
   bool concurrent;
   uint64_t number, length_ns;
   uint64_t used_before, used_after, live_bytes, moved_bytes, heap_bytes;
+  uint64_t floating_bytes; /* of `live_bytes`: allocated during marking, and so kept unseen */
 };
 
 /* With the world stopped: makes the heap ready for a trace. */
