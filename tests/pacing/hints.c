@@ -106,7 +106,7 @@ static void test_a_slow_leak_is_reported_before_collections_run_back_to_back(voi
     const size_t limit = sanitized ? 16 * MIB : 64 * MIB;
     struct vm vm = {0};
     vm_start(&vm, plan, "workers=1,heap-max=%zu,min-free=4", limit);
-    grow(&vm.main, &vm.global, limit / KIB * (sanitized ? 85 : 90) / 100 * KIB);
+    grow(&vm.main, &vm.global, limit / KIB * 85 / 100 * KIB); /* gen-immix keeps a tenth free */
     uint64_t before = stats_of(&vm).collections;
     while (vm_grow(&vm.main, &vm.global, 1, KIB) && vm_churn(&vm.main, 16 * KIB, KIB)) {
     }
