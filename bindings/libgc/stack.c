@@ -9,8 +9,8 @@
 
 extern char *__libc_stack_end;
 
-/* The kernel leaves at least this much for the main stack to grow into. */
-enum { MAIN_STACK_GAP = 128 << 20 };
+/* Half of the least that the kernel leaves for the main stack to grow into. */
+enum { MAIN_STACK_GAP = 64 << 20 };
 
 __attribute__((noinline)) char *stack_pointer(void) {
   __asm__ volatile("" ::: "memory"); /* or the call could be moved */

@@ -43,7 +43,8 @@ class Guile(VmTest):
                             "fork", "guile", FEATURES / "features.scm")
 
     def test_workloads(self) -> None:
-        self.assertEqual(self.compare("guile", WORKLOADS / "programs.scm", "trees", "8"), "2525\n")
+        self.assertEqual(self.compare("guile", WORKLOADS / "programs.scm", "trees", "8", every=500),
+                         "2525\n")
         self.compare("guile", WORKLOADS / "programs.scm", "tables", "10")
 
     def test_it_compiles_its_own_modules(self) -> None:

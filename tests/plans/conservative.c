@@ -153,6 +153,23 @@ static void test_bounds_change_within_the_options(void) {
   brg_heap_destroy(vm.heap);
 }
 
+static uint64_t collections_after_a_peak(const char *options) {
+  start(BRG_FIRST_GRANULE, options);
+  fill_roots();
+  memset(vm.roots, 0, sizeof vm.roots);
+  brg_collect(vm.mutator);
+  uint64_t before = collections();
+  for (size_t i = 0; i < 200; i++) make(BRG_LEAF, MIB);
+  uint64_t since = collections() - before;
+  brg_heap_destroy(vm.heap);
+  return since;
+}
+
+static void test_a_small_shrink_step_spares_collections(void) {
+  CU_ASSERT(collections_after_a_peak("shrink-step=1") < 5);
+  CU_ASSERT(collections_after_a_peak("shrink-step=100") > 20);
+}
+
 static void *release(void *unused) {
   struct brg_mutator *mutator = brg_attach(vm.heap, NULL, NULL);
   brg_release_collection(mutator);
@@ -207,6 +224,7 @@ int main(int argc, char **argv) {
       BRG_TEST(test_refill_finds_the_holes_of_a_block),
       BRG_TEST(test_freed_large_objects_cause_no_collection),
       BRG_TEST(test_bounds_change_within_the_options),
+      BRG_TEST(test_a_small_shrink_step_spares_collections),
       BRG_TEST(test_another_thread_may_release_a_hold),
       BRG_TEST(test_a_signal_stops_a_thread_that_never_polls),
       {0},
