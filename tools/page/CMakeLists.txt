@@ -2,6 +2,8 @@
 # struct page_file. Each is named by its path from the project's root.
 function(brigade_embed target symbol)
   set(code "#include \"tools/page/page.h\"\n")
+  set(rows "") # a function starts with its caller's variables
+  set(paths "")
   foreach(file ${ARGN})
     get_filename_component(path ${file} ABSOLUTE)
     file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${path})
