@@ -205,7 +205,7 @@ static void test_a_refused_mapping_or_thread_is_reported_or_survived(void) {
 static uint64_t default_heap_max(const char *const *files) {
   struct vm vm = {0};
   mock_files = files;
-  vm_start(&vm, (struct plan){"auto"}, "workers=1");
+  vm_start(&vm, (struct plan){"auto"}, "heap-max=auto,workers=1");
   mock_files = NULL;
   struct brg_option_value value;
   CU_ASSERT_EQUAL(brg_heap_option(vm.heap, "heap-max", &value, NULL), BRG_OK);
