@@ -110,10 +110,17 @@ void unlock_tables(void) {
 ALIAS(GC_alloc_lock, lock_tables);
 ALIAS(GC_alloc_unlock, unlock_tables);
 
+/* It leaves without stopping. Guile 3.0.8 moves a thread's VM stack in here and stores the new
+ * stack pointer just afterwards, and a collection in between crashes. A pause that has been waiting
+ * for this thread sends its signal only now, which gives it time. */
 EXPORT void *GC_call_with_alloc_lock(gc_body *body, void *data) {
   lock_tables();
   void *result = body(data);
-  unlock_tables();
+  pthread_mutex_unlock(&tables_lock);
+  if (self.blocked_top)
+    leave();
+  else /* pairs with others_are_busy */
+    atomic_store_explicit(&self.busy, busy_depth() - 1, memory_order_release);
   return result;
 }
 

@@ -28,10 +28,11 @@
             ((not object) (gc) (usleep 1000) (more found (1+ tries)))
             ((equal? (cadr object) (number->string (car object))) (more (1+ found) tries))))))
 
+;; It does not recurse: Guile 3.0.8 has a race when a thread's stack grows, under any collector.
 (define (sum-of-symbols)
-  (let ((symbols (map (lambda (i) (string->symbol (number->string i))) (iota 300))))
+  (let ((symbols (fold (lambda (i rest) (cons (string->symbol (number->string i)) rest)) '() (iota 300))))
     (churn)
-    (fold + 0 (map (compose string->number symbol->string) symbols))))
+    (fold (lambda (symbol sum) (+ sum (string->number (symbol->string symbol)))) 0 symbols)))
 
 (report 'threads
         (equal? (make-list 4 44850)
