@@ -33,7 +33,8 @@ static void start_helpers_if_useful(struct brg_heap *heap) {
 
 /* Only a full collection in a pause can tell that the heap really is that full. */
 static void note_tightness(struct brg_heap *heap, const struct brg_collection *collection) {
-  uint64_t max_bytes = heap->pacer.config.max_bytes;
+  uint64_t max_bytes = brg_saturating_sub(heap->pacer.config.max_bytes,
+                                          heap->space.pages.copy_reserve * BRG_PAGE_BYTES);
   uint64_t free_bytes =
       brg_saturating_sub(max_bytes + collection->floating_bytes, collection->live_bytes);
   heap->tight = free_bytes < max_bytes / 100 * heap->options.min_free;

@@ -106,11 +106,13 @@ static void test_a_slow_leak_is_reported_before_collections_run_back_to_back(voi
     const size_t limit = sanitized ? 16 * MIB : 64 * MIB;
     struct vm vm = {0};
     vm_start(&vm, plan, "workers=1,heap-max=%zu,min-free=4", limit);
-    grow(&vm.main, &vm.global, limit / KIB * 85 / 100 * KIB); /* gen-immix keeps a tenth free */
-    uint64_t before = stats_of(&vm).collections;
+    grow(&vm.main, &vm.global, limit / KIB * 80 / 100 * KIB); /* gen-immix keeps a tenth free */
+    struct brg_stats before = stats_of(&vm);
     while (vm_grow(&vm.main, &vm.global, 1, KIB) && vm_churn(&vm.main, 16 * KIB, KIB)) {
     }
-    CU_ASSERT(stats_of(&vm).collections - before < 200);
+    struct brg_stats after = stats_of(&vm);
+    CU_ASSERT((after.collections - before.collections) * (limit / 512) <
+              after.allocated_bytes - before.allocated_bytes);
     CU_ASSERT(vm_length(vm.global) * KIB < limit / 100 * 96);
     vm_stop(&vm);
   }

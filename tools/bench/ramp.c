@@ -64,7 +64,7 @@ static void run_loader(mutator *m, void *arg) {
   for (size_t i = 0; i < job->size; i++) {
     object **rest = push(m, (*lists)->refs[i]), **mapped = push(m, NULL);
     for (; *rest; *rest = (*rest)->refs[0]) cons(m, mapped, object_raw(*rest)[0] + i);
-    job->checksum += object_raw(*mapped)[0];
+    if (*mapped) job->checksum += object_raw(*mapped)[0];
     collector_store(m, *lists, i, pop(m));
     pop(m);
   }
