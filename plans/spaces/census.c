@@ -17,13 +17,16 @@ struct findings {
   uint64_t holds_large;
 };
 
+static size_t mark_words_in_use(const struct brg_space *space) {
+  return space->pages.frontier * BRG_PAGE_BYTES / BRG_MARK_WORD_BYTES;
+}
+
 void brg_census_begin(struct brg_space *space, bool full, bool clears_later) {
   struct brg_arena *arena = &space->arena;
   brg_lock(&space->lock);
   brg_partial_clear(space, !full);
   space->promoted = (struct brg_tally){0};
-  space->stale_mark_words =
-      clears_later ? space->pages.frontier * BRG_PAGE_BYTES / BRG_MARK_WORD_BYTES : 0;
+  space->stale_mark_words = clears_later ? mark_words_in_use(space) : 0;
   arena->censuses++;
   if (full) {
     uint64_t *last = arena->marks;
@@ -35,8 +38,10 @@ void brg_census_begin(struct brg_space *space, bool full, bool clears_later) {
 }
 
 void brg_census_clear_stale(struct brg_space *space, size_t most_words) {
-  size_t to = brg_min(space->stale_mark_words,
-                      space->pages.frontier * BRG_PAGE_BYTES / BRG_MARK_WORD_BYTES);
+  /* The heap may have shrunk since. That zeroed the marks above it, but only in whole pages. */
+  size_t kept_words =
+      brg_round_up(mark_words_in_use(space), space->arena.system_page_bytes / sizeof(uint64_t));
+  size_t to = brg_min(space->stale_mark_words, kept_words);
   space->stale_mark_words = brg_saturating_sub(to, most_words);
   brg_bits_clear_words(space->arena.spare_marks, space->stale_mark_words, to);
 }

@@ -253,6 +253,32 @@ static void test_parent_and_child_both_finish_a_cycle_that_a_fork_interrupts(voi
   }
 }
 
+/* Gives the pacer something to count, and leaves the heap's pages as they are. */
+static void allocate_outside(struct vm *vm, size_t bytes) {
+  brg_external_allocated(vm->main.mutator, NULL, bytes);
+  brg_external_freed(vm->heap, NULL, bytes);
+}
+
+/* The marks before last are cleared after the pause, and by then the heap has shrunk under them. */
+static void test_a_heap_that_shrinks_after_a_cycle_grows_back_with_no_old_marks(void) {
+  enum { BYTES = 256, NODES = 80000 };
+  struct vm vm = {0};
+  vm_start(&vm, concurrent, "workers=1");
+  struct brg_ramp ramp = brg_ramp_up_begin(vm.main.mutator);
+  vm_grow(&vm.main, &vm.global, NODES, BYTES);
+  brg_ramp_up_end(vm.main.mutator, ramp);
+  brg_collect(vm.main.mutator);
+  vm.global = NULL;
+  while (!brg_heap_stats(vm.heap).concurrent_collections) allocate_outside(&vm, 64 * KIB);
+  CU_ASSERT(brg_heap_stats(vm.heap).heap_bytes < (size_t)NODES * BYTES);
+
+  brg_ramp_up_begin(vm.main.mutator);
+  vm_grow(&vm.main, &vm.global, NODES, BYTES);
+  brg_collect(vm.main.mutator);
+  CU_ASSERT_EQUAL(brg_heap_stats(vm.heap).live_objects, NODES);
+  vm_stop(&vm);
+}
+
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_a_pause_goal_chooses_the_plan_or_is_refused),
@@ -265,6 +291,7 @@ int main(int argc, char **argv) {
       BRG_TEST(test_a_weak_read_in_a_cycle_saves_its_object_and_no_other),
       BRG_TEST(test_a_hook_may_read_weakly_in_the_pause_that_ends_a_cycle),
       BRG_TEST(test_parent_and_child_both_finish_a_cycle_that_a_fork_interrupts),
+      BRG_TEST(test_a_heap_that_shrinks_after_a_cycle_grows_back_with_no_old_marks),
       {0},
   };
   return brg_test_main(argc, argv, tests);
