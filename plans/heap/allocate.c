@@ -128,7 +128,7 @@ __attribute__((noinline)) static brg_ref allocate_shared(struct brg_member *memb
   if (member->ramps.depth > 0) brg_ramps_notice_jumps(&member->mutator);
   struct brg_request request = {.member = member, .kind = kind, .bytes = bytes};
   if (bytes <= heap->max_object_bytes) {
-    if (brg_heap_runs_cycles(heap)) brg_pause_if_due(member);
+    if (brg_heap_runs_cycles(heap)) brg_pause_if_due(member, bytes);
     serve(&request);
   }
   if (request.object && kind != BRG_LEAF) memset(request.object, 0, request.stale_bytes);

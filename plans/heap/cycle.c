@@ -11,6 +11,9 @@ enum { DEFAULT_PAUSE_GOAL_NS = 2000000, SLICES_PER_GOAL = 8 };
 /* Between slices a mutator runs for this part of one, unless the budget has been used up. */
 enum { RESTS_PER_SLICE = 2 };
 
+/* Once it has, one slice pays for at most this much. */
+enum { BYTES_PER_SLICE = 256 << 10 };
+
 /* A first cycle has no other to go by: one turn of the trace loop scans about this much. */
 enum { BYTES_PER_TURN = 64 << 10 };
 
@@ -128,17 +131,27 @@ static void run_slice(struct brg_member *member) {
   brg_unlock(&heap->space.lock);
 }
 
-bool brg_cycle_pay(struct brg_member *member) {
+static bool owes_slice(const struct brg_member *member) {
   struct brg_heap *heap = member->heap;
-  struct brg_cycle *cycle = &heap->cycle;
-  brg_shade_flush(&heap->trace, &member->log);
-  if (brg_schedule_stage_ended(cycle->schedule)) return true;
+  const struct brg_cycle *cycle = &heap->cycle;
   brg_lock(&heap->space.lock);
   bool lags =
       brg_pacer_marking_lags(&heap->pacer, member->ramps.depth > 0, cycle->owed_before,
                              brg_load_relaxed(&heap->trace.progress), cycle->expected_progress);
   bool overdue = brg_pacer_headroom(&heap->pacer, false) == 0;
   brg_unlock(&heap->space.lock);
-  if (lags && (overdue || brg_now_ns() >= member->rests_until_ns)) run_slice(member);
+  return lags && (overdue || brg_now_ns() >= member->rests_until_ns);
+}
+
+bool brg_cycle_pay(struct brg_member *member, size_t bytes) {
+  struct brg_heap *heap = member->heap;
+  brg_shade_flush(&heap->trace, &member->log);
+  for (; heap->cycle.marking; bytes -= BYTES_PER_SLICE) {
+    if (brg_schedule_stage_ended(heap->cycle.schedule)) return true;
+    if (!owes_slice(member)) break;
+    run_slice(member);
+    if (bytes <= BYTES_PER_SLICE) break;
+    brg_poll(&member->mutator); /* another's pause must not wait for all of the slices */
+  }
   return false;
 }

@@ -31,5 +31,6 @@ bool brg_cycle_catch_up(struct brg_heap *heap, bool until_done);
 /* With the world stopped: leaves no packet queued or running, and the cycle under way. */
 void brg_cycle_settle(struct brg_heap *heap);
 
-/* A running mutator does what it owes. Returns whether it is time for a pause. */
-bool brg_cycle_pay(struct brg_member *member);
+/* A running mutator does what it owes for an allocation of `bytes`. Returns whether it is time for
+ * a pause. Safepoint. */
+bool brg_cycle_pay(struct brg_member *member, size_t bytes);

@@ -182,11 +182,11 @@ void brg_pause_as_planned(struct brg_member *requester) {
   run(&(struct pause){.requester = requester});
 }
 
-void brg_pause_if_due(struct brg_member *member) {
+void brg_pause_if_due(struct brg_member *member, size_t bytes) {
   struct brg_heap *heap = member->heap;
   bool due;
   if (heap->cycle.marking) {
-    due = brg_cycle_pay(member);
+    due = brg_cycle_pay(member, bytes);
   } else {
     brg_lock(&heap->space.lock);
     due = brg_pacer_headroom(&heap->pacer, member->ramps.depth > 0) <=

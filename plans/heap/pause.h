@@ -10,8 +10,8 @@ bool brg_pause_for(struct brg_request *request);
 /* The collection that the pacer has planned; with a concurrent plan, the next step of one. */
 void brg_pause_as_planned(struct brg_member *requester);
 
-/* Does that if it is due, or else pays for any marking that is under way. */
-void brg_pause_if_due(struct brg_member *member);
+/* Does that if it is due, or else pays for any marking that is under way, as `bytes` deserve. */
+void brg_pause_if_due(struct brg_member *member, size_t bytes);
 
 /* Counts an allocation, on the heap or off it, for the option collect-every. */
 static inline void brg_pause_if_counted_out(struct brg_member *member) {

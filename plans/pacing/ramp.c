@@ -124,7 +124,7 @@ void brg_external_allocated(struct brg_mutator *mutator, const void *address, si
   brg_pacer_allocate_external(&heap->pacer, bytes,
                               brg_ramps_suspend(&member->ramps, &heap->stats, bytes));
   brg_unlock(&heap->space.lock);
-  brg_pause_if_due(member);
+  brg_pause_if_due(member, bytes);
 }
 
 void brg_external_freed(struct brg_heap *heap, const void *address, size_t bytes) {

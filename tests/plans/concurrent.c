@@ -279,6 +279,27 @@ static void test_a_heap_that_shrinks_after_a_cycle_grows_back_with_no_old_marks(
   vm_stop(&vm);
 }
 
+/* At one slice each, the heap would grow by as many of these as marking takes slices. */
+static void test_a_huge_allocation_pays_for_its_size(void) {
+  for (int outside = 0; outside <= 1; outside++) {
+    struct vm vm = {0};
+    vm_start(&vm, concurrent, "workers=1,pause-goal=100us,heap-max=2G");
+    vm_plant(&vm.main, &vm.global, DEPTH);
+    begin_cycle(&vm);
+    uint64_t before = brg_heap_stats(vm.heap).collections;
+    for (int i = 0; i < 4; i++) {
+      if (outside)
+        allocate_outside(&vm, 256 * MIB);
+      else
+        CU_ASSERT_PTR_NOT_NULL(brg_alloc_leaf(vm.main.mutator, 256 * MIB));
+    }
+    struct brg_stats stats = brg_heap_stats(vm.heap);
+    CU_ASSERT(stats.collections > before && stats.fell_behind == 0);
+    CU_ASSERT_EQUAL(vm_tree_size(vm.global), TREE);
+    vm_stop(&vm);
+  }
+}
+
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_a_pause_goal_chooses_the_plan_or_is_refused),
@@ -292,6 +313,7 @@ int main(int argc, char **argv) {
       BRG_TEST(test_a_hook_may_read_weakly_in_the_pause_that_ends_a_cycle),
       BRG_TEST(test_parent_and_child_both_finish_a_cycle_that_a_fork_interrupts),
       BRG_TEST(test_a_heap_that_shrinks_after_a_cycle_grows_back_with_no_old_marks),
+      BRG_TEST(test_a_huge_allocation_pays_for_its_size),
       {0},
   };
   return brg_test_main(argc, argv, tests);
