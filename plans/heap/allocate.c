@@ -169,7 +169,9 @@ __attribute__((noinline, flatten)) static brg_ref allocate_profiled(struct brg_m
   return brg_sampler_allocate(member, kind, bytes, caller);
 }
 
-brg_ref brg_alloc_slow(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
+/* In a ragged heap this runs for every few cells, so the way to the next run makes no call. */
+__attribute__((flatten)) brg_ref brg_alloc_slow(struct brg_mutator *mutator, enum brg_kind kind,
+                                                size_t bytes) {
   struct brg_member *member = brg_member_of(mutator);
   if (BRG_UNLIKELY(member->sampler))
     return allocate_profiled(member, kind, bytes, __builtin_return_address(0));

@@ -29,8 +29,8 @@ void brg_copy_slots(struct brg_mutator *mutator, brg_ref holder, brg_slot *to, c
     return;
   }
   if (count == 0) return;
-  for (size_t i = 0; mutator->cards && i < count; i += BRG_CARD_BYTES / sizeof *to)
+  for (size_t i = 0; mutator->cards && i < count; i += BRG_CARD_BYTES / sizeof(brg_slot))
     brg_write_barrier(mutator, holder, &to[i], NULL);
   brg_write_barrier(mutator, holder, &to[count - 1], NULL);
-  memmove(to, from, count * sizeof *to);
+  memmove(to, from, count * sizeof(brg_slot));
 }

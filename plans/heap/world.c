@@ -116,12 +116,11 @@ void brg_world_leave(struct brg_world *world, struct brg_member *member) {
   brg_unlock(&world->lock);
 }
 
-static void name_the_late(struct brg_world *world, const struct brg_member *requester,
-                          uint64_t waited_ns) {
+static void name_the_late(struct brg_world *world, uint64_t waited_ns) {
   brg_lock(&world->lock);
   struct brg_member *member;
   cds_list_for_each_entry (member, &world->members, link) {
-    if (member != requester && !(brg_load_relaxed(state_of(member)) & SAFE))
+    if (brg_is_awaited(&member->mutator))
       brg_report(
           "stopping the mutators: '%s' has not reached a safepoint in %.1f s; it should poll, or "
           "be in a blocking region",
@@ -130,7 +129,7 @@ static void name_the_late(struct brg_world *world, const struct brg_member *requ
   brg_unlock(&world->lock);
 }
 
-static void await_arrivals(struct brg_world *world, const struct brg_member *requester) {
+static void await_arrivals(struct brg_world *world) {
   uint64_t began_ns = 0, patience_ns = world->stall_warning_ns;
   /* Pairs with report_in. */
   for (uint32_t awaited; (awaited = brg_load_acquire(&world->awaited)) >= ONE_AWAITED;) {
@@ -139,7 +138,7 @@ static void await_arrivals(struct brg_world *world, const struct brg_member *req
     if (waited_ns < SPIN_NS) {
       brg_relax();
     } else if (waited_ns >= patience_ns) {
-      name_the_late(world, requester, waited_ns);
+      name_the_late(world, waited_ns);
       patience_ns = 4 * waited_ns;
     } else if (brg_cas_acq_rel(&world->awaited, &awaited, awaited | REQUESTER_SLEEPS)) {
       brg_futex_wait_for(&world->awaited, awaited | REQUESTER_SLEEPS, patience_ns - waited_ns);
@@ -156,13 +155,14 @@ static void request_stop(struct brg_world *world, struct brg_member *requester) 
   brg_store_relaxed(&world->awaited, others * ONE_AWAITED); /* the state words order it */
   struct brg_member *member;
   cds_list_for_each_entry (member, &world->members, link) {
-    if (member != requester && (brg_or_acq_rel(state_of(member), STOP) & SAFE)) already_safe++;
+    if (requester && member == requester) continue;
+    if (brg_or_acq_rel(state_of(member), STOP) & SAFE) already_safe++;
   }
   brg_sub_acq_rel(&world->awaited, already_safe * ONE_AWAITED);
   brg_unlock(&world->lock);
   if (requester && requester->stack) brg_stack_capture(requester->stack);
   if (requester && world->interrupt) world->interrupt(&requester->mutator);
-  await_arrivals(world, requester);
+  await_arrivals(world);
 }
 
 void brg_nap(void) {

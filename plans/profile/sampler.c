@@ -59,7 +59,10 @@ static double logarithm(double x) {
     sum -= 0.6931471805599453;
   }
   double ratio = (x - 1) / (x + 1), power = 2 * ratio;
-  for (int n = 1; n < 16; n += 2, power *= ratio * ratio) sum += power / n;
+  for (int n = 1; n < 16; n += 2) {
+    sum += power / n;
+    power *= ratio * ratio;
+  }
   return sum;
 }
 
