@@ -1,4 +1,5 @@
-/* Every atomic operation of the library, named for its memory order. */
+/* Atomic operations, named for their memory order. Marks, cards and slots are plain memory that the
+ * public headers share, so those use the compiler's own builtins instead. */
 #pragma once
 
 #include <stdatomic.h>

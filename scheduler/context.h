@@ -12,8 +12,8 @@ struct brg_context_set {
   unsigned count;
   size_t stride;
   char *contexts;
-  _Atomic unsigned
-      prepared; /* contexts [0, prepared) have been prepared in this round; may pass `count` */
+  /* Contexts [0, prepared) have been prepared in this round. It may pass `count`. */
+  _Atomic unsigned prepared;
   _Atomic uint32_t *states; /* one for each context */
 };
 

@@ -29,8 +29,7 @@ struct brg_deque {
 
 /* Never too small for the owner; a hint for others. */
 static inline size_t brg_deque_size(struct brg_deque *deque) {
-  /* Pairs with the CAS on `top`: the thief has finished reading a cell that the owner now reuses.
-   */
+  /* Pairs with the CAS on `top`: the thief has finished with a cell that the owner now reuses. */
   int64_t top = brg_load_acquire(&deque->top);
   int64_t size = brg_load_relaxed(&deque->bottom) - top;
   return size > 0 ? (size_t)size : 0;

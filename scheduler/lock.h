@@ -1,4 +1,4 @@
-/* A lock for short critical sections, built on the seam. Zeroes are an unlocked lock. */
+/* A lock for short critical sections, built on platform.h. Zeroes are an unlocked lock. */
 #pragma once
 
 #include "scheduler/atomics.h"

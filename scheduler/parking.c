@@ -79,8 +79,7 @@ static bool call_helper(struct brg_schedule *schedule, struct brg_policy_call *p
 static struct brg_load count_threads(struct brg_schedule *schedule, size_t backlog) {
   struct brg_parking *parking = &schedule->parking;
   unsigned runner_asleep = brg_sleeper_is_asleep(&parking->runner.sleeper);
-  unsigned seated =
-      brg_load_relaxed(&schedule->seated); /* the runner keeps its seat in its sleep */
+  unsigned seated = brg_load_relaxed(&schedule->seated); /* with the runner, even asleep */
   unsigned called = brg_parking_calls_pending(parking);
   uint64_t others = brg_load_relaxed(&parking->guest_count) +
                     brg_pool_idle_count(schedule->pool, !schedule->runs_in_pauses);

@@ -1,5 +1,5 @@
-/* The seam: all blocking, time, threads, mappings and liburcu calls. A build that links another
- * implementation runs the same scheduler in virtual time, or with faults injected. */
+/* The seam: the scheduler's blocking, time, threads, mappings and liburcu calls. A build that links
+ * another implementation runs the same scheduler in virtual time, or with faults injected. */
 #pragma once
 
 #include <pthread.h>

@@ -22,8 +22,7 @@ struct brg_schedule {
   uint64_t next_expected_ns;
 
   /* Written about once a stage. */
-  _Alignas(
-      BRG_CACHE_LINE) _Atomic uint64_t undrained; /* the stage's buckets that have not drained */
+  _Alignas(BRG_CACHE_LINE) _Atomic uint64_t undrained; /* a mask of the stage's buckets */
   _Atomic uint64_t began_ns, expected_ns, rounds;
   _Atomic bool concurrent;     /* the stage; a hint */
   _Atomic bool abandoned;      /* being destroyed, perhaps in a concurrent stage */
@@ -52,7 +51,6 @@ static inline void brg_schedule_end_visit(struct brg_schedule *schedule) {
   brg_sub_acq_rel(&schedule->visitors, 1); /* pairs with brg_schedule_destroy */
 }
 
-/* Checks that something called `name`, which refers to the bucket `related`, may be declared now.
- */
+/* Checks that `name`, which refers to the bucket `related`, may be declared now. */
 enum brg_status brg_schedule_may_declare(const struct brg_schedule *schedule, const char *name,
                                          const struct brg_bucket *related, struct brg_error *error);

@@ -28,8 +28,7 @@ struct brg_throttle {
   uint64_t last_ns;
 };
 
-/* Zeroes are a free seat. All but `taken`, `stats` and the deque are for the seated thread alone.
- */
+/* Zeroes are a free seat. All but `taken`, `stats` and the deque are the seated thread's alone. */
 struct brg_worker {
   struct brg_deque deque;
   _Alignas(BRG_CACHE_LINE) _Atomic bool taken;
@@ -64,7 +63,6 @@ void brg_worker_work(struct brg_worker *worker);
 /* Sits, works and rises. Returns whether there was a seat. */
 bool brg_work_shift(struct brg_schedule *schedule, struct brg_shift *shift);
 
-/* Queues a start, sentinel or release packet, whose claim exists already. Room is kept for these.
- */
+/* Queues a start, sentinel or release packet, whose claim exists already. Room is kept for it. */
 void brg_worker_push_own(struct brg_worker *worker, struct brg_bucket *bucket,
                          const struct brg_packet *packet);

@@ -178,8 +178,7 @@ __attribute__((flatten)) brg_ref brg_alloc_slow(struct brg_mutator *mutator, enu
   return allocate(member, kind, bytes);
 }
 
-/* A cell is aligned as far as its size is, up to a line in that layout; a large object to a page.
- */
+/* A cell is aligned as far as its size is, up to a line among lines; a large object to a page. */
 brg_ref brg_alloc_aligned(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes,
                           size_t alignment) {
   if (alignment > BRG_PAGE_BYTES || __builtin_popcountll(alignment) != 1) return NULL;

@@ -66,6 +66,7 @@ static void begin_trace(struct brg_worker *worker, struct brg_packet *packet) {
   if (!heap->cycle.marking) brg_roots_scan(worker, packet);
 }
 
+/* A sentinel runs again for as long as it spawns, so this and the next take one step at a time. */
 static void settle_weak(struct brg_worker *worker, struct brg_packet *packet) {
   (void)packet;
   if (!brg_ephemerons_advance(worker)) brg_ephemerons_clear(worker);

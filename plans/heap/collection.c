@@ -99,8 +99,7 @@ void brg_collection_run(struct brg_member *requester, struct brg_collection *col
   while (!brg_schedule_run(heap->schedule)) { /* a VM's concurrent buckets run in the pause too */
   }
   if (heap->options.verify) brg_verify(heap, "after", collection->number, false);
-  if (!collection->concurrent)
-    heap->cycle.expected_progress = 0; /* the last cycle is no guide now */
+  if (!collection->concurrent) heap->cycle.expected_progress = 0; /* it is out of date */
   heap->cycle.marking = false;
   settle_accounts(heap, collection);
   BRG_PROBE(collection_end, source, collection->number, collection->live_bytes,

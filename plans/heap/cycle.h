@@ -17,7 +17,7 @@ struct brg_cycle {
   uint64_t slice_ns;
   bool marking;
   uint64_t owed_before, allocated_before; /* as it began */
-  uint64_t expected_progress;
+  uint64_t expected_progress;             /* the last cycle's turns of the trace loop, or 0 */
 };
 
 enum brg_status brg_cycle_declare(struct brg_heap *heap, struct brg_error *error);

@@ -25,7 +25,9 @@ struct brg_heap {
   bool owns_pool;
   struct brg_schedule *schedule;
   struct brg_bucket *buckets[BRG_HEAP_BUCKETS];
-  struct brg_profile *profile;                        /* NULL unless the option is set */
+  struct brg_profile *profile; /* NULL unless the option is set */
+
+  /* Each of these has rules of its own. */
   _Alignas(BRG_CACHE_LINE) struct cds_list_head link; /* among the process's heaps; see fork.h */
 
   struct brg_world world;
@@ -40,7 +42,7 @@ struct brg_heap {
   /* Relaxed: a pause orders a running mutator's change before the collection that reads it. */
   _Atomic unsigned disablers; /* mutators that have disabled collection */
   _Atomic unsigned holds;     /* by brg_hold_collection */
-  _Atomic unsigned starved;   /* mutators that wait for them to stop */
+  _Atomic unsigned starved;   /* mutators that found the heap full while it could not collect */
 
   /* Under the space's lock. */
   struct brg_pacer pacer;
@@ -48,10 +50,10 @@ struct brg_heap {
 
   /* The requester's, and its packets'. */
   bool last_resort;
-  bool pinned; /* the pinning roots were visited before blocks were condemned */
-  uint64_t stranded_before;
-  bool tight; /* the last collection left less than min-free */
-  unsigned tight_collections;
+  bool pinned;                /* the pinning roots were visited before blocks were condemned */
+  uint64_t stranded_before;   /* see struct brg_occupancy */
+  bool tight;                 /* the last collection left less than min-free */
+  unsigned tight_collections; /* full ones in a pause, since it was last not tight */
 };
 
 /* Whether collections are to be concurrent. A tight heap has no room to mark beside allocation. */

@@ -92,8 +92,8 @@ void brg_detach(struct brg_mutator *mutator) {
   while (*link && *link != member) link = &(*link)->next_of_thread;
   BRG_CHECK("mutator.detached-by-its-own-thread", *link);
   *link = member->next_of_thread;
-  if (!own_members)
-    pthread_setspecific(exit_key, NULL); /* our code may be unloaded before it exits */
+  /* Our code may be unloaded before the thread exits. */
+  if (!own_members) pthread_setspecific(exit_key, NULL);
   if (member->blocking_depth > 0) brg_world_turn_running(&member->heap->world, member);
   brg_member_wind_up(member);
   brg_world_leave(&member->heap->world, member);

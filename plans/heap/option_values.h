@@ -20,8 +20,7 @@ struct brg_option {
   uint64_t least, most; /* for numbers */
 };
 
-/* The fields of numbers are uint64_t; an initial value that is a word, such as `auto`, reads as 0.
- */
+/* A number's field is a uint64_t. An initial value that is a word, such as `auto`, reads as 0. */
 extern const struct brg_option_type brg_size_option, brg_time_option, brg_count_option,
     brg_percent_option;
 extern const struct brg_option_type brg_switch_option;  /* bool */

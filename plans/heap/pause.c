@@ -3,8 +3,8 @@
 #include "plans/heap/collection.h"
 
 enum {
-  HELPERS_FROM_BYTES =
-      1 << 20, /* below this, no collection is worth a helper, so none is started */
+  /* Below this, no collection is worth a helper, so none is started. */
+  HELPERS_FROM_BYTES = 1 << 20,
   MAX_TIGHT_COLLECTIONS = 3,
   /* The end of a concurrent collection, or a nursery one; a full one; and a last resort, which
    * empties the blocks that the full one found sparse. */

@@ -42,6 +42,7 @@ void brg_world_turn_safe(struct brg_world *world, struct brg_member *member) {
   if (brg_or_acq_rel(state_of(member), SAFE) & STOP) report_in(world, member);
 }
 
+/* Pairs with brg_world_resume: a mutator that runs again sees its orders, and the moved heap. */
 static bool is_waiting(struct brg_member *member) {
   return brg_load_acquire(state_of(member)) & WAITING;
 }

@@ -80,8 +80,7 @@ void brg_world_leave(struct brg_world *world, struct brg_member *member);
 /* Returns true with all other mutators stopped. If another got there first, waits out that pause,
  * which honours `full`, and returns false. */
 bool brg_world_stop(struct brg_world *world, struct brg_member *requester, bool full);
-/* The same, but it always stops them itself. `requester` is NULL for a thread that is not attached.
- */
+/* The same, but it always stops them itself. A thread that is not attached passes NULL. */
 void brg_world_stop_surely(struct brg_world *world, struct brg_member *requester);
 
 void brg_world_resume(struct brg_world *world);

@@ -2,8 +2,7 @@
  * costs memory only where it is touched. An "offset" is a distance in bytes from `base`.
  *
  * Tables may be read anywhere, but only the committed part of the heap and of each table may be
- * written. Strict overcommit and `ulimit -d` charge for every writable page, and mlockall fills it.
- */
+ * written. Strict overcommit and `ulimit -d` charge for each writable page; mlockall fills it. */
 #pragma once
 
 #include <brigade/visit.h>
@@ -116,8 +115,7 @@ static inline size_t brg_block_offset(const struct brg_arena *arena,
   return brg_block_index(arena, block) * BRG_BLOCK_BYTES;
 }
 
-/* Sets a block's bit in `occupied` or `touched`. A pause orders it before the census that reads it.
- */
+/* Sets a block's bit in `occupied` or `touched`. A pause orders it before the census. */
 static inline void brg_flag_block(_Atomic uint64_t *bits, size_t index) {
   if (!(brg_load_relaxed(&bits[index / 64]) & brg_bit(index)))
     brg_or_acq_rel(&bits[index / 64], brg_bit(index));

@@ -11,8 +11,7 @@ enum {
   HEAPS_PER_CYCLE = 16,
 };
 
-/* A nursery collection must win clearly: it also costs barriers, and leaves the heap more ragged.
- */
+/* A nursery collection must win clearly: it also costs barriers, and leaves the heap ragged. */
 #define NURSERY_MARGIN 1.5
 
 static uint64_t scale(uint64_t bytes, double factor) {
@@ -164,8 +163,7 @@ bool brg_pacer_marking_lags(const struct brg_pacer *pacer, bool suspended, uint6
          scale(pacer->runway, 0.0625 + share);
 }
 
-/* Whether a nursery collection like the last would lower the cycle's cost for each byte allocated.
- */
+/* Whether a nursery collection like the last would lower the cycle's cost per byte allocated. */
 static bool nursery_pays(const struct brg_pacer *pacer, uint64_t promoted_bytes) {
   double room_after = (double)brg_saturating_sub(pacer->budget, promoted_bytes);
   double cost = NURSERY_MARGIN * (double)(pacer->nursery_cost + pacer->remembered_cost);

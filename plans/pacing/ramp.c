@@ -24,8 +24,8 @@ static struct brg_ramp begin(struct brg_member *member, uintptr_t frame) {
   if (ramps->depth == ramps->capacity) {
     struct brg_ramp_phase *phases =
         reallocarray(ramps->phases, 2 * ramps->capacity + 4, sizeof *phases);
-    if (!phases)
-      return (struct brg_ramp){SIZE_MAX}; /* a hint can be dropped: this one ends nothing */
+    /* A hint can be dropped. To end this ramp ends nothing. */
+    if (!phases) return (struct brg_ramp){SIZE_MAX};
     ramps->phases = phases;
     ramps->capacity = 2 * ramps->capacity + 4;
   }

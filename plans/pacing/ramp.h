@@ -25,6 +25,5 @@ static inline bool brg_ramps_suspend(struct brg_ramps *ramps, struct brg_stats *
   return true;
 }
 
-/* Abandons the phases whose brg_ramp_up the thread has left by longjmp, as far as its stack shows.
- */
+/* Abandons the phases of brg_ramp_up that a longjmp has left, as far as the stack shows. */
 void brg_ramps_notice_jumps(struct brg_mutator *mutator);

@@ -88,7 +88,7 @@ enum brg_status brg_profile_write(struct brg_heap *heap, const char *path,
 }
 
 void brg_profile_exhausted(struct brg_heap *heap) {
-  /* Failures with no collection between them have nothing new to tell. */
+  /* Failures with no collection between them have nothing new to tell. The swap orders nothing. */
   uint64_t now = brg_heap_stats(heap).collections + 1;
   if (brg_swap_acq_rel(&heap->profile->exhausted_at, now) == now) return;
   struct brg_mutator *own = &brg_own_member(heap)->mutator;

@@ -9,8 +9,7 @@
 
 #include "plans/profile/native.h"
 
-/* Raise it only for a change that an old reader would misread; tools/profile reads every version.
- */
+/* Rises only for a change that an old reader would misread; tools/profile reads every version. */
 enum { FORMAT_VERSION = 1 };
 
 /* ---- Text ---- */

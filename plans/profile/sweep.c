@@ -44,8 +44,7 @@ static void sweep_lanes(struct brg_worker *worker, struct brg_packet *packet) {
     sweep_lane(heap->profile, &heap->profile->lanes[one.from], &heap->trace);
 }
 
-/* From here to the resume there are only frees, so no peak comes between the tickets and end_sweep.
- */
+/* Until the resume there are only frees, so no peak comes between the tickets and end_sweep. */
 static void begin_sweep(struct brg_worker *worker, struct brg_packet *packet) {
   static const struct brg_packet_kind sweeping = {"sweep profile", sweep_lanes};
   struct brg_profile *profile = brg_heap_of(worker)->profile;

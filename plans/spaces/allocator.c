@@ -110,6 +110,7 @@ bool brg_allocator_next_spare(struct brg_allocator *allocator, struct brg_space 
          enter_spare(allocator, &space->arena, kind, size);
 }
 
+/* With `young_only`, it stops at the first block that has old objects. */
 static bool enter_partial(struct brg_allocator *allocator, struct brg_space *space,
                           enum brg_kind kind, struct brg_size_class size, bool young_only) {
   /* A block with no hole for the object stays on the list, for smaller ones and for evacuation. */

@@ -7,8 +7,8 @@
 #include "plans/spaces/space.h"
 
 struct brg_allocator {
-  struct brg_buffer (
-      *buffers)[BRG_SIZE_CLASSES];  /* one of cells holds the block just below its limit */
+  /* By kind and class. A buffer of cells holds the block that lies just below its limit. */
+  struct brg_buffer (*buffers)[BRG_SIZE_CLASSES];
   uint64_t consumed;                /* bytes of finished runs; the owner resets it */
   uint64_t kinds;                   /* a bit for each that it has had a block of */
   size_t spare_offset, spare_bytes; /* empty blocks, taken ahead of need */
@@ -19,8 +19,8 @@ struct brg_allocator {
   bool young_only;      /* keeps out of blocks with old objects while there are others */
 
   struct brg_region regions[BRG_KINDS][2]; /* of lines: for objects up to a line, and larger */
-  uint16_t run_bytes[BRG_KINDS]
-                    [BRG_SIZE_CLASSES]; /* each buffer's length when it was last counted */
+  /* Each buffer's length when it was last counted. */
+  uint16_t run_bytes[BRG_KINDS][BRG_SIZE_CLASSES];
 };
 
 /* What is left of refilling a buffer, where the layout is lines or the owner has made a choice. */

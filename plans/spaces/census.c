@@ -50,6 +50,7 @@ struct amount {
   size_t objects, granules;
 };
 
+/* Adds `amount` minus `less`. */
 static void count(struct brg_tally *tally, struct amount amount, struct amount less,
                   enum brg_kind kind) {
   brg_tally_add(tally, brg_tally_of(amount.objects - less.objects,

@@ -8,10 +8,8 @@
  * goes on clearing the marks before last, which `clears_later` leaves to brg_census_clear_stale. */
 void brg_census_begin(struct brg_space *space, bool full, bool clears_later);
 
-/* With the lock: clears up to this many words of those marks. None may be left when a trace begins.
- */
+/* With the lock: clears up to this many words of those marks. A trace must find none left. */
 void brg_census_clear_stale(struct brg_space *space, size_t most_words);
 
-/* Takes the 64 blocks of one word of the per-block bitmaps. Workers may do different words at once.
- */
+/* Takes the 64 blocks of one word of the per-block bitmaps. Workers may take a word each. */
 void brg_census_take(struct brg_space *space, size_t word, bool full);

@@ -2,8 +2,7 @@
  *
  * In a condemned block the bitmap that the trace does not mark is cleared, and then flags the
  * objects that have moved, each of which holds its new address in its first word. A mark means that
- * the object stays.
- */
+ * the object stays. */
 #pragma once
 
 #include "plans/spaces/space.h"

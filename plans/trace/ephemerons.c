@@ -31,13 +31,14 @@ static brg_ref key_of(const struct brg_ephemeron *ephemeron) {
 static void prepend(struct brg_ephemeron *_Atomic *head, struct brg_ephemeron *first,
                     struct brg_ephemeron *last) {
   struct brg_ephemeron *old = brg_load_relaxed(head);
+  /* The swap pairs with those of other adders; the bucket orders takers. */
   do set_next(last, old);
-  while (
-      !brg_cas_acq_rel(head, &old, first)); /* pairs with other adders; the bucket orders takers */
+  while (!brg_cas_acq_rel(head, &old, first));
 }
 
 static void hand_in(struct brg_shards *shards, struct brg_ephemeron_list *list) {
   if (!list->first) return;
+  /* The count and the bit order nothing: the sentinel reads them, after the bucket's packets. */
   size_t shard = brg_add_relaxed(&shards->count, list->count) / LIST_LENGTH % BRG_SHARDS;
   prepend(&shards->lists[shard], list->first, list->last);
   brg_or_acq_rel(&shards->filled, brg_bit(shard));
@@ -60,8 +61,8 @@ void brg_ephemerons_hand_in(struct brg_marker *marker) {
 /* Updates the key, and returns whether it has been reached. */
 static bool key_survives(const struct brg_trace *trace, struct brg_ephemeron *ephemeron) {
   brg_ref key = key_of(ephemeron), now = brg_trace_survivor(trace, key);
-  if (now && now != key)
-    __atomic_store_n(&ephemeron->key, now, __ATOMIC_RELEASE); /* pairs with key_of */
+  /* Pairs with key_of. */
+  if (now && now != key) __atomic_store_n(&ephemeron->key, now, __ATOMIC_RELEASE);
   return now != NULL;
 }
 
@@ -82,6 +83,7 @@ void brg_visit_ephemeron(struct brg_visitor *visitor, struct brg_ephemeron *ephe
     brg_visit(visitor, &ephemeron->value);
   } else if (__atomic_compare_exchange_n(&ephemeron->link, &unlisted, ephemeron, false,
                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    /* Relaxed: any value that a mutator stores from now on is kept by the snapshot. */
     if (__atomic_load_n(&ephemeron->value, __ATOMIC_RELAXED))
       add(&tables->unsorted, &marker->ephemerons.unsorted, ephemeron);
     else
@@ -137,7 +139,7 @@ void brg_ephemerons_follow_woken(struct brg_marker *marker) {
   }
 }
 
-/* The three packets below have a list in their first word. */
+/* The packets sort, follow and clear_list each have a list in their first word. */
 
 static void sort(struct brg_worker *worker, struct brg_packet *packet) {
   struct brg_trace *trace = brg_trace_of(worker);

@@ -31,8 +31,8 @@ struct brg_ephemeron_tables {
   /* The filed ones, chained by a hash of the key. Only the sentinel changes the array. */
   struct brg_ephemeron *_Atomic *chains;
   size_t chain_count; /* a power of two, or 0 */
-  size_t filed;       /* at most */
-  bool cleared;
+  size_t filed;       /* an upper bound on those in the chains */
+  bool cleared;       /* the chains have been given to packets to clear, and are to be freed next */
   struct brg_run run; /* holds `chains`, unless the few do */
   struct brg_ephemeron *_Atomic few_chains[BRG_FEW_CHAINS];
   struct brg_lock locks[BRG_FEW_CHAINS];

@@ -124,13 +124,13 @@ static void give_away_half(struct brg_marker *marker) {
   if (half > 0) give_away(visitor, brg_min(half - from_ring, depth(visitor)), from_ring);
 }
 
+/* Moves the stack's oldest objects onto their cards. */
 static void overflow(struct brg_visitor *visitor, size_t count) {
   struct brg_marker *marker = brg_marker_of(visitor);
   for (size_t i = 0; i < count; i++)
     brg_cards_dirty_object(&marker->trace->space->arena, marker->stack[i]);
   drop_oldest(visitor, count);
-  /* While mutators run, a marked cell may be one that they have yet to use; the last pause scans.
-   */
+  /* While mutators run, a marked cell may still be unused, so cards wait for the last pause. */
   marker->overflowed = marker->trace->phase == BRG_IN_PAUSE;
 }
 
@@ -151,7 +151,8 @@ static void put_aside(struct brg_marker *marker) {
   }
 }
 
-/* In the background a mutator that owes work cannot wait for some, so it leaves word. */
+/* Counts a turn of the trace loop in the background, and returns whether a mutator has asked for
+ * work: one that owes some cannot wait for it, so it leaves word. The swap orders nothing. */
 static bool note_progress(struct brg_trace *trace) {
   if (trace->phase != BRG_BACKGROUND) return false;
   brg_add_relaxed(&trace->progress, 1);

@@ -29,8 +29,7 @@ struct brg_trace {
   struct brg_chunk *free_chunks, *postponed_chunks;
   struct brg_block *chunk_blocks;
 
-  /* Under the same lock: what has moved out of blocks with old objects. To a census it looks young.
-   */
+  /* Under the same lock: what has moved out of old blocks, which a census takes for young. */
   struct brg_tally moved_old;
 
   /* Relaxed: read once the trace has ended. */

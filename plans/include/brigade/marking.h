@@ -183,8 +183,7 @@ BRG_INLINE void brg_learn_runs(struct brg_tracer *tracer, intptr_t drift, size_t
   tracer->run_lines = lines < 16 ? lines : 16;
 }
 
-/* Ends the use of a copy that was taken of a visitor so that one of them could live in registers.
- */
+/* Ends the use of a visitor's copy, which was taken so that it could live in registers. */
 BRG_INLINE void brg_merge_visitor(struct brg_visitor *original, struct brg_visitor *copy) {
   brg_write_back_marks(copy);
   original->held_index = BRG_NO_WORD;

@@ -1,8 +1,7 @@
 /* A thread that uses the heap: allocation, the write barrier and safepoints.
  *
  * A mutator belongs to the thread that attached it. The calls marked "safepoint" may stop that
- * thread and move objects; no others do. Across one, keep every reference where the roots visit it.
- */
+ * thread and move objects; no others do. Across one, keep every reference where roots visit it. */
 #pragma once
 
 #include <brigade/object.h>
@@ -22,8 +21,7 @@ struct brg_mutator {
   uint32_t state;       /* atomic; has BRG_STOP_REQUESTED while a collection waits */
   const uint8_t *cards; /* NULL while no barrier is needed */
   uintptr_t heap_base;
-  uintptr_t
-      barrier_span; /* 0 while a trace runs beside the mutators and must hear of every store */
+  uintptr_t barrier_span; /* 0 while a concurrent trace must hear of every store */
   struct brg_buffer buffers[BRG_KINDS][BRG_SIZE_CLASSES];
 };
 
@@ -71,8 +69,7 @@ BRG_API void brg_walk_heap(struct brg_mutator *mutator,
  * disabled. Safepoint. */
 BRG_API void brg_collect(struct brg_mutator *mutator);
 
-/* The inline calls' slow paths. Each does the whole job, so other languages can call them instead.
- */
+/* The inline calls' slow paths. Each does the whole job, so other languages can call just these. */
 BRG_API brg_ref brg_alloc_slow(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes);
 BRG_API void brg_poll_slow(struct brg_mutator *mutator);
 BRG_API void brg_write_barrier_slow(struct brg_mutator *mutator, brg_ref holder, const void *slot,
@@ -122,8 +119,7 @@ BRG_INLINE brg_ref brg_alloc_leaf(struct brg_mutator *mutator, size_t bytes) {
   return brg_alloc_kind(mutator, BRG_LEAF, bytes);
 }
 
-/* As brg_alloc_kind. `alignment` is a power of two up to 4096; it holds wherever the object moves.
- */
+/* As brg_alloc_kind. `alignment` is a power of two up to 4096, and holds if the object moves. */
 BRG_API brg_ref brg_alloc_aligned(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes,
                                   size_t alignment);
 

@@ -35,8 +35,7 @@ struct brg_size_class {
   size_t cell_bytes;
 };
 
-/* For 1 to BRG_MAX_SMALL_BYTES. Every multiple of 16 up to 256, then eight classes to a doubling.
- */
+/* For 1 to BRG_MAX_SMALL_BYTES. Each multiple of 16 up to 256, then eight to a doubling. */
 BRG_INLINE struct brg_size_class brg_size_class_of(size_t bytes) {
   size_t last = (bytes - 1) / BRG_GRANULE;
   size_t shift = (size_t)(60 - __builtin_clzll(last | 8));

@@ -20,8 +20,7 @@ BRG_API void brg_visit_ephemeron(struct brg_visitor *visitor, struct brg_ephemer
 BRG_API const struct brg_element brg_ephemerons;
 
 /* Call with any reference taken from a place that roots and scans do not visit, such as a table
- * that a VM's own bucket sweeps, before using it. A trace that is under way then keeps the object.
- */
+ * that a VM's own bucket sweeps, before using it. A trace that is under way then keeps it. */
 BRG_INLINE brg_ref brg_weak_read(struct brg_mutator *mutator, brg_ref ref) {
   if (BRG_UNLIKELY(mutator->barrier_span == 0)) brg_write_barrier_slow(mutator, NULL, NULL, ref);
   return ref;

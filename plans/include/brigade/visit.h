@@ -12,8 +12,7 @@ struct brg_element {
 /* Arrays longer than this are sliced among the workers. */
 enum { BRG_MAX_WHOLE_ARRAY = 1024 };
 
-/* The inline calls' slow paths. Each does the whole job, so other languages can call them instead.
- */
+/* The inline calls' slow paths. Each does the whole job, so other languages can call just these. */
 BRG_API brg_ref brg_visit_slow(struct brg_visitor *visitor, const void *slot, brg_ref ref);
 BRG_API void brg_visit_array_slow(struct brg_visitor *visitor, void *first, size_t count,
                                   const struct brg_element *element);

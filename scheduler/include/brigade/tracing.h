@@ -1,5 +1,4 @@
-/* A program's own part in a trace. Any thread may make these calls; docs/tracing.md has the rest.
- */
+/* A program's own part in a trace. Any thread may make these calls; see docs/tracing.md. */
 #pragma once
 
 #include <brigade/base.h>
