@@ -1,7 +1,7 @@
 /* A pause: stop the mutators, do what it is for, resume. */
 #pragma once
 
-#include "plans/heap/allocate.h"
+#include "plans/heap/request.h"
 
 /* Collects until the request is served. Returns whether its fate is final; it is not if another
  * thread's pause took this one's place, or if collection is disabled. */
