@@ -2,7 +2,7 @@ brigade_add_layer(brigade_plans
   immix.c mark_sweep.c nogc.c plans.c semispace.c
   heap/allocate.c heap/barrier.c heap/buckets.c heap/collection.c heap/cycle.c heap/fork.c
   heap/heap.c heap/mutator.c heap/option_values.c heap/options.c heap/pause.c heap/request.c
-  heap/roots.c heap/conservative.c heap/extension.c heap/verify.c heap/world.c
+  heap/disable.c heap/roots.c heap/conservative.c heap/extension.c heap/verify.c heap/world.c
   memory/arena.c memory/pages.c
   pacing/pacer.c pacing/ramp.c
   profile/blocks.c profile/file.c profile/frames.c profile/gauge.c profile/lane.c profile/large.c

@@ -3,7 +3,7 @@
 #include <brigade/conservative.h>
 #include <string.h>
 
-#include "plans/heap/mutator.h"
+#include "plans/heap/disable.h"
 #include "plans/heap/pause.h"
 #include "plans/profile/sampler.h"
 
@@ -29,18 +29,6 @@ static inline brg_ref take_own_cell(struct brg_member *member, enum brg_kind kin
   return object;
 }
 
-/* While other threads have collection disabled. Returns whether they have let go; they may not, if
- * they are waiting for this one. */
-static bool await_enabling(struct brg_member *member) {
-  struct brg_heap *heap = member->heap;
-  if (heap->options.plan->never_collects || member->disable_depth > 0 ||
-      brg_load_relaxed(&heap->holds) > 0)
-    return false;
-  uint64_t until = brg_now_ns() + heap->options.stall_warning_ns;
-  while (!brg_heap_may_collect(heap) && brg_now_ns() < until) brg_mutator_nap(&member->mutator);
-  return brg_heap_may_collect(heap);
-}
-
 /* Another thread's pause proves nothing, since others may have taken what it freed. Our own serves
  * the request before anybody resumes, so its failure is final. */
 static void serve(struct brg_request *request) {
@@ -53,7 +41,7 @@ static void serve(struct brg_request *request) {
     if (!may_collect) {
       brg_add_relaxed(&heap->starved, !starved);
       starved = true;
-      if (!await_enabling(request->member)) break;
+      if (!brg_await_enabling(request->member)) break;
     }
     if (brg_pause_for(request)) break;
   }

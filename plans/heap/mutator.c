@@ -147,29 +147,3 @@ void brg_mutator_nap(struct brg_mutator *mutator) {
   brg_nap();
   brg_blocking_end(mutator);
 }
-
-void brg_disable_collection(struct brg_mutator *mutator) {
-  struct brg_member *member = brg_member_of(mutator);
-  if (member->disable_depth == 0) {
-    /* Or overlapping regions could keep a full heap from ever being collected. */
-    while (brg_load_relaxed(&member->heap->starved) > 0) brg_mutator_nap(mutator);
-    brg_poll(mutator);
-    brg_add_relaxed(&member->heap->disablers, 1);
-  }
-  member->disable_depth++;
-}
-
-void brg_enable_collection(struct brg_mutator *mutator) {
-  struct brg_member *member = brg_member_of(mutator);
-  BRG_CHECK("mutator.enables-after-it-disables", member->disable_depth > 0);
-  if (--member->disable_depth == 0) brg_sub_relaxed(&member->heap->disablers, 1);
-}
-
-void brg_hold_collection(struct brg_mutator *mutator) {
-  brg_add_relaxed(&brg_member_of(mutator)->heap->holds, 1);
-}
-
-void brg_release_collection(struct brg_mutator *mutator) {
-  BRG_CHECK("heap.released-after-it-is-held",
-            brg_sub_relaxed(&brg_member_of(mutator)->heap->holds, 1) > 0);
-}

@@ -1,6 +1,7 @@
 #include "plans/heap/pause.h"
 
 #include "plans/heap/collection.h"
+#include "plans/heap/disable.h"
 
 enum {
   /* Below this, no collection is worth a helper, so none is started. */

@@ -19,8 +19,3 @@ static inline void brg_pause_if_counted_out(struct brg_member *member) {
   if (BRG_UNLIKELY(collect_every) && ++member->allocations % collect_every == 0)
     brg_pause_as_planned(member);
 }
-
-static inline bool brg_heap_may_collect(const struct brg_heap *heap) {
-  return !heap->options.plan->never_collects && brg_load_relaxed(&heap->disablers) == 0 &&
-         brg_load_relaxed(&heap->holds) == 0;
-}
