@@ -1,15 +1,16 @@
 brigade_add_layer(brigade_plans
   immix.c mark_sweep.c nogc.c plans.c semispace.c
-  heap/allocate.c heap/barrier.c heap/buckets.c heap/collection.c heap/cycle.c heap/fork.c
-  heap/heap.c heap/mutator.c heap/option_values.c heap/options.c heap/pause.c heap/request.c
-  heap/disable.c heap/roots.c heap/conservative.c heap/extension.c heap/verify.c heap/world.c
+  heap/allocate.c heap/barrier.c heap/bounds.c heap/buckets.c heap/collection.c
+  heap/conservative.c heap/cycle.c heap/disable.c heap/extension.c heap/fork.c heap/heap.c
+  heap/mutator.c heap/option_values.c heap/options.c heap/pause.c heap/request.c heap/roots.c
+  heap/verify.c heap/world.c
   memory/arena.c memory/pages.c
-  pacing/pacer.c pacing/ramp.c
+  pacing/external.c pacing/pacer.c pacing/ramp.c
   profile/blocks.c profile/file.c profile/frames.c profile/gauge.c profile/lane.c profile/large.c
   profile/native.c profile/profile.c profile/report.c profile/sampler.c profile/sites.c
   profile/sweep.c profile/table.c profile/unwind.c profile/unwind_rule.c
   refs/finalizers.c refs/hashes.c refs/records.c
-  roots/ambiguous.c roots/handles.c roots/ranges.c
+  roots/ambiguous.c roots/handles.c roots/ranges.c roots/stack.c
   spaces/allocator.c spaces/census.c spaces/condemn.c spaces/large.c spaces/lines.c
   spaces/partial.c spaces/space.c
   trace/arrays.c trace/cards.c trace/chunks.c trace/ephemerons.c trace/evacuate.c

@@ -1,22 +1,17 @@
 /* A heap's life. */
 #include "plans/heap/heap.h"
 
-#include <brigade/pacing.h>
 #include <brigade/tracing.h>
-#include <inttypes.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
+#include "plans/heap/bounds.h"
 #include "plans/heap/buckets.h"
 #include "plans/heap/fork.h"
 #include "plans/heap/mutator.h"
 #include "plans/plans.h"
 #include "plans/profile/profile.h"
 #include "plans/trace/marker.h"
-#include "scheduler/machine.h"
 #include "scheduler/pool.h"
-
-enum { MIB = 1 << 20 };
 
 static enum brg_status adopt_binding(struct brg_heap *heap, const struct brg_heap_spec *spec,
                                      struct brg_error *error) {
@@ -54,47 +49,6 @@ static enum brg_status choose_plan(struct brg_heap *heap, const struct brg_plan 
   heap->space.lists_new = allows & BRG_AMBIGUOUS_SLOTS;
   heap->space.poisons = options->move_everything;
   heap->space.arena.has_lines = plan->layout == BRG_LINES;
-  return BRG_OK;
-}
-
-/* Spare address space lets a large object find a gap however the others lie. */
-static bool map_arena(struct brg_arena *arena, uint64_t heap_bytes, uint64_t address_limit) {
-  uint64_t roomy =
-      brg_min(heap_bytes + brg_max(heap_bytes, brg_min(3 * heap_bytes, 4096 * (uint64_t)MIB)),
-              address_limit / 2);
-  return (roomy > heap_bytes && brg_arena_map(arena, brg_round_up(roomy, BRG_HUGE_BYTES))) ||
-         brg_arena_map(arena, brg_round_up(heap_bytes, BRG_HUGE_BYTES));
-}
-
-static enum brg_status reserve_memory(struct brg_heap *heap, struct brg_error *error) {
-  struct brg_options *options = &heap->options;
-  struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_AS, &limit);
-  uint64_t least = options->heap_max ? options->heap_max : brg_max(options->heap_min, MIB);
-  if (!options->heap_max)
-    options->heap_max = brg_max(
-        least,
-        brg_round_down(brg_min(brg_machine_memory_bytes() / 4 * 3, limit.rlim_cur / 2), MIB));
-  while (!map_arena(&heap->space.arena, options->heap_max, limit.rlim_cur)) {
-    if (options->heap_max > least)
-      options->heap_max = brg_max(least, options->heap_max / 2);
-    else if (limit.rlim_cur == RLIM_INFINITY)
-      return brg_fail(error, BRG_NO_MEMORY,
-                      "option heap-max: the system refuses %" PRIu64 " MiB of address space",
-                      least / MIB);
-    else
-      return brg_fail(error, BRG_NO_MEMORY,
-                      "option heap-max: %" PRIu64
-                      " MiB does not fit the address space limit of %" PRIu64 " MiB (ulimit -v)",
-                      least / MIB, (uint64_t)limit.rlim_cur / MIB);
-  }
-  brg_pages_init(&heap->space.pages, &heap->space.arena, options->heap_max);
-  heap->max_object_bytes = brg_pages_room_in(&heap->space.pages, options->heap_max);
-  /* Cells can always move into their class's holes. An object of several lines may fit none, so it
-   * needs empty blocks to be kept for it. */
-  if (heap->may_move && heap->space.arena.has_lines)
-    heap->space.pages.copy_reserve =
-        (size_t)((double)heap->max_object_bytes * options->plan->copy_reserve) / BRG_PAGE_BYTES;
   return BRG_OK;
 }
 
@@ -143,7 +97,7 @@ static enum brg_status build(struct brg_heap *heap, const struct brg_heap_spec *
                              struct brg_error *error) {
   brg_root_ranges_init(&heap->ranges);
   if (adopt_binding(heap, spec, error) || brg_options_read(&heap->options, spec, error) ||
-      choose_plan(heap, spec->plan, error) || reserve_memory(heap, error) ||
+      choose_plan(heap, spec->plan, error) || brg_bounds_reserve(heap, error) ||
       start_scheduler(heap, spec->pool, error) || brg_profile_start(heap, error))
     return error->status;
   start_pacer(heap);
@@ -188,20 +142,6 @@ void brg_heap_destroy(struct brg_heap *heap) {
   brg_records_destroy(&heap->finalizers.records);
   brg_hashes_destroy(&heap->hashes);
   free(heap);
-}
-
-void brg_set_heap_bounds(struct brg_mutator *mutator, size_t min_bytes, size_t max_bytes) {
-  struct brg_heap *heap = brg_member_of(mutator)->heap;
-  struct brg_pages *pages = &heap->space.pages;
-  brg_lock(&heap->space.lock);
-  max_bytes = brg_max(brg_max(max_bytes ? max_bytes : SIZE_MAX, MIB), brg_pages_footprint(pages));
-  max_bytes = brg_min(max_bytes, heap->options.heap_max);
-  min_bytes = brg_min(brg_max(min_bytes, heap->options.heap_min), max_bytes);
-  brg_pages_set_limit(pages, max_bytes);
-  brg_pacer_rebound(&heap->pacer, brg_pages_room_in(pages, min_bytes),
-                    brg_pages_room_in(pages, max_bytes));
-  heap->tight_collections = 0;
-  brg_unlock(&heap->space.lock);
 }
 
 struct brg_range brg_heap_addresses(const struct brg_heap *heap) {

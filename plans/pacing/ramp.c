@@ -1,10 +1,8 @@
-/* The calls of <brigade/pacing.h>. */
+/* Ramp-ups and ramp-downs; see <brigade/pacing.h>. */
 #include <brigade/pacing.h>
 #include <stdlib.h>
 
 #include "plans/heap/heap.h"
-#include "plans/heap/pause.h"
-#include "plans/profile/profile.h"
 
 /* A phase's body runs this far down the stack, so that code which a longjmp has led out of it is
  * still seen to be outside when it has made a few calls. */
@@ -109,27 +107,5 @@ void brg_ramp_down(struct brg_heap *heap, struct brg_work work) {
   brg_lock(&heap->space.lock);
   heap->stats.resumed_bytes = brg_saturating_add(heap->stats.resumed_bytes, work.bytes);
   brg_pacer_resume(&heap->pacer, work.bytes);
-  brg_unlock(&heap->space.lock);
-}
-
-void brg_external_allocated(struct brg_mutator *mutator, const void *address, size_t bytes) {
-  struct brg_member *member = brg_member_of(mutator);
-  struct brg_heap *heap = member->heap;
-  brg_poll(mutator);
-  brg_pause_if_counted_out(member);
-  if (heap->profile)
-    brg_profile_block_allocated(mutator, address, bytes, __builtin_return_address(0));
-  brg_ramps_notice_jumps(mutator);
-  brg_lock(&heap->space.lock);
-  brg_pacer_allocate_external(&heap->pacer, bytes,
-                              brg_ramps_suspend(&member->ramps, &heap->stats, bytes));
-  brg_unlock(&heap->space.lock);
-  brg_pause_if_due(member, bytes);
-}
-
-void brg_external_freed(struct brg_heap *heap, const void *address, size_t bytes) {
-  if (heap->profile) brg_profile_block_freed(heap, address, bytes);
-  brg_lock(&heap->space.lock);
-  brg_pacer_free_external(&heap->pacer, bytes);
   brg_unlock(&heap->space.lock);
 }
