@@ -25,8 +25,7 @@ static uint64_t cost_of(struct brg_tally tally) {
 
 static void retire_mutators(struct brg_heap *heap, struct brg_collection *collection) {
   brg_lock(&heap->space.lock);
-  struct brg_member *member;
-  cds_list_for_each_entry (member, &heap->world.members, link) brg_heap_retire(heap, member);
+  brg_heap_retire_all(heap);
   collection->number = heap->stats.collections + 1;
   collection->used_before = heap->space.pages.used * BRG_PAGE_BYTES;
   uint64_t marking_cost =

@@ -78,3 +78,9 @@ static inline void brg_heap_retire(struct brg_heap *heap, struct brg_member *mem
   brg_allocator_retire(&member->allocator, &heap->space);
   brg_heap_publish(heap, member);
 }
+
+/* The same for every mutator, with the world stopped. */
+static inline void brg_heap_retire_all(struct brg_heap *heap) {
+  struct brg_member *member;
+  cds_list_for_each_entry (member, &heap->world.members, link) brg_heap_retire(heap, member);
+}

@@ -107,8 +107,7 @@ static void do_work(struct pause *pause) {
 static void walk(const struct pause *pause) {
   struct brg_heap *heap = pause->requester->heap;
   brg_lock(&heap->space.lock);
-  struct brg_member *member;
-  cds_list_for_each_entry (member, &heap->world.members, link) brg_heap_retire(heap, member);
+  brg_heap_retire_all(heap);
   size_t extent = heap->space.pages.frontier * BRG_PAGE_BYTES;
   brg_unlock(&heap->space.lock);
   brg_space_walk(&heap->space, extent, pause->visit, pause->data);

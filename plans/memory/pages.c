@@ -41,8 +41,9 @@ size_t brg_pages_footprint(const struct brg_pages *pages) {
          brg_arena_table_bytes(pages->arena, pages->frontier * BRG_PAGE_BYTES);
 }
 
-static void advise(const struct brg_pages *pages, size_t from, size_t to, int advice) {
-  madvise(pages->arena->base + from * BRG_PAGE_BYTES, (to - from) * BRG_PAGE_BYTES, advice);
+static bool advise(const struct brg_pages *pages, size_t from, size_t to, int advice) {
+  char *start = pages->arena->base + from * BRG_PAGE_BYTES;
+  return madvise(start, (to - from) * BRG_PAGE_BYTES, advice) == 0;
 }
 
 /* First fit, over the pages below `end` whose bit is `wanted`. */
@@ -81,9 +82,7 @@ static void release_warm(struct brg_pages *pages, size_t low, size_t high, size_
     /* Or the kernel would in time fill the gap, to make the huge page whole again. */
     advise(pages, brg_round_down(from, HUGE_PAGES), brg_round_up(to, HUGE_PAGES), MADV_NOHUGEPAGE);
     /* It refuses locked memory, which then stays warm. */
-    if (madvise(pages->arena->base + from * BRG_PAGE_BYTES, (to - from) * BRG_PAGE_BYTES,
-                MADV_DONTNEED) != 0)
-      return;
+    if (!advise(pages, from, to, MADV_DONTNEED)) return;
     pages->warm -= brg_bits_count(warm, from, to);
     brg_bits_fill(warm, from, to, false);
   }

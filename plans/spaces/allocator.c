@@ -81,9 +81,7 @@ static bool enter_spare(struct brg_allocator *allocator, struct brg_arena *arena
       .size_class = (uint8_t)cells.index,
   };
   arena->routes[index] = brg_route_of(kind);
-  if (!arena->has_lines)
-    arena->shapes[index] = (struct brg_shape){arena->blocks[index].reciprocal,
-                                              (uint16_t)cells.cell_bytes, (uint8_t)kind};
+  if (!arena->has_lines) arena->shapes[index] = brg_block_shape(&arena->blocks[index]);
   /* These hold no marks. Writing them takes their page faults now, not in a pause. */
   size_t word = index * BRG_BLOCK_MARK_WORDS;
   brg_bits_clear_words(arena->marks, word, word + 1);
@@ -97,7 +95,7 @@ static bool prefers_empty_blocks(const struct brg_arena *arena, struct brg_size_
   return arena->has_lines && size.cell_bytes > BRG_LINE_BYTES;
 }
 
-/* The lists' heads are relaxed: the lock orders them, and a look without it is only a hint. */
+/* Relaxed, as in partial.c. */
 static struct brg_block *first_partial(struct brg_space *space, enum brg_kind kind,
                                        struct brg_size_class size) {
   return brg_load_relaxed(&space->partial[kind][block_class(&space->arena, size).index]);

@@ -10,10 +10,13 @@ static inline size_t brg_block_cells(const struct brg_block *block) {
   return (size_t)BRG_BLOCK_BYTES * block->reciprocal >> 32;
 }
 
+static inline struct brg_shape brg_block_shape(const struct brg_block *block) {
+  return (struct brg_shape){block->reciprocal, block->cell_bytes, block->kind};
+}
+
 /* The start of the cell that holds `offset`. */
 static inline size_t brg_cell_start(const struct brg_block *block, size_t offset) {
-  size_t within = offset % BRG_BLOCK_BYTES;
-  return offset - within + (within * block->reciprocal >> 32) * block->cell_bytes;
+  return brg_shape_cell(brg_block_shape(block), offset);
 }
 
 /* In a pause: whether the cell that starts at this offset holds an object. */
