@@ -8,7 +8,7 @@
 #define MOST_BLOCK_BYTES (UINT64_C(1) << 44) /* keeps a wild size from overflowing the accounts */
 
 struct block {
-  struct brg_entry entry;
+  struct brg_table_entry entry;
   struct brg_site *site;
   uint64_t bytes;
 };

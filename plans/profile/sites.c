@@ -28,7 +28,7 @@ static uint64_t hash_of(const struct stack *stack) {
   return brg_mix(hash ^ word);
 }
 
-static bool is_site_of(const struct brg_entry *entry, const void *wanted) {
+static bool is_site_of(const struct brg_table_entry *entry, const void *wanted) {
   const struct brg_site *site = (const struct brg_site *)entry;
   const struct stack *stack = wanted;
   return memcmp(&site->key, &stack->key, sizeof site->key) == 0 &&

@@ -24,7 +24,7 @@ struct brg_site_totals {
 };
 
 struct brg_site {
-  struct brg_entry entry;
+  struct brg_table_entry entry;
   struct brg_site *next;
   struct brg_site_key key;
   struct brg_site_totals reported; /* under the profile's `writing` */

@@ -26,7 +26,7 @@ bool brg_table_init(struct brg_table *table) {
   return table->map != NULL;
 }
 
-void brg_table_add(struct brg_table *table, struct brg_entry *entry, uint64_t hash) {
+void brg_table_add(struct brg_table *table, struct brg_table_entry *entry, uint64_t hash) {
   cds_lfht_node_init(&entry->node);
   /* Pairs with is_wanted, which then sees the whole entry. */
   brg_store_release(&entry->hash, hash);
@@ -38,35 +38,36 @@ void brg_table_add(struct brg_table *table, struct brg_entry *entry, uint64_t ha
 
 struct query {
   uint64_t hash;
-  bool (*matches)(const struct brg_entry *entry, const void *key);
+  bool (*matches)(const struct brg_table_entry *entry, const void *key);
   const void *key;
 };
 
 static int is_wanted(struct cds_lfht_node *node, const void *wanted) {
   const struct query *query = wanted;
-  const struct brg_entry *entry = (const struct brg_entry *)node;
+  const struct brg_table_entry *entry = (const struct brg_table_entry *)node;
   /* Pairs with brg_table_add. */
   return brg_load_acquire(&entry->hash) == query->hash &&
          (!query->matches || query->matches(entry, query->key));
 }
 
-static struct brg_entry *look_up(struct brg_table *table, const struct query *query) {
+static struct brg_table_entry *look_up(struct brg_table *table, const struct query *query) {
   struct cds_lfht_iter place;
   cds_lfht_lookup(table->map, query->hash, is_wanted, query, &place);
-  return (struct brg_entry *)cds_lfht_iter_get_node(&place);
+  return (struct brg_table_entry *)cds_lfht_iter_get_node(&place);
 }
 
-struct brg_entry *brg_table_find(struct brg_table *table, uint64_t hash,
-                                 bool (*matches)(const struct brg_entry *entry, const void *key),
-                                 const void *key) {
+struct brg_table_entry *brg_table_find(struct brg_table *table, uint64_t hash,
+                                       bool (*matches)(const struct brg_table_entry *entry,
+                                                       const void *key),
+                                       const void *key) {
   urcu_bp_read_lock();
-  struct brg_entry *entry = look_up(table, &(struct query){hash, matches, key});
+  struct brg_table_entry *entry = look_up(table, &(struct query){hash, matches, key});
   end_reading(table);
   return entry;
 }
 
-struct brg_entry *brg_table_take(struct brg_table *table, uint64_t hash) {
-  struct brg_entry *entry;
+struct brg_table_entry *brg_table_take(struct brg_table *table, uint64_t hash) {
+  struct brg_table_entry *entry;
   urcu_bp_read_lock();
   do entry = look_up(table, &(struct query){hash});
   while (entry && cds_lfht_del(table->map, &entry->node) != 0);
@@ -75,7 +76,7 @@ struct brg_entry *brg_table_take(struct brg_table *table, uint64_t hash) {
   return entry;
 }
 
-void brg_table_retire(struct brg_table *table, struct brg_entry *entry) {
+void brg_table_retire(struct brg_table *table, struct brg_table_entry *entry) {
   entry->next_retired = brg_load_relaxed(&table->retired);
   /* Pairs with free_retired. */
   while (!brg_cas_acq_rel(&table->retired, &entry->next_retired, entry)) {
@@ -86,9 +87,9 @@ void brg_table_retire(struct brg_table *table, struct brg_entry *entry) {
 static void free_retired(struct brg_table *table) {
   brg_store_relaxed(&table->retired_count, 0);
   /* Pairs with brg_table_retire. */
-  struct brg_entry *entry = brg_swap_acq_rel(&table->retired, NULL);
+  struct brg_table_entry *entry = brg_swap_acq_rel(&table->retired, NULL);
   if (entry) await_readers(table);
-  for (struct brg_entry *next; entry; entry = next) {
+  for (struct brg_table_entry *next; entry; entry = next) {
     next = entry->next_retired;
     free(entry);
   }
