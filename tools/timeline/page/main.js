@@ -93,7 +93,7 @@ function showHeap(index, pauseNumber) {
     { title: "length", cell: (pause) => duration(pause.duration_ns) },
     { title: unit, cell: (pause) => String(pause.number) },
     { title: "at", cell: (pause) => instant(pause.at_ns) },
-    { title: "what it waited for", text: true, cell: (pause) => pause.diagnosis },
+    { title: "what it waited for", text: true, cell: (pause) => pause.diagnosis + (pause.purpose ? ` It was ${pause.purpose}.` : "") },
   ], worst, (pause) => {
     select(pause.number);
     detail.scrollIntoView({ block: "nearest" });
