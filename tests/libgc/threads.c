@@ -192,10 +192,11 @@ static void *set_bottom(void *base) {
 
 static void test_a_fiber_announces_its_stack(void) {
   enum { BYTES = 1 << 20 };
-  struct GC_stack_base own, other = {(char *)malloc(BYTES) + BYTES};
+  char *stack = malloc(BYTES);
+  struct GC_stack_base own, other = {stack + BYTES};
   ucontext_t here, fiber;
   getcontext(&fiber);
-  fiber.uc_stack = (stack_t){.ss_sp = (char *)other.mem_base - BYTES, .ss_size = BYTES};
+  fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = BYTES};
   fiber.uc_link = &here;
   makecontext(&fiber, run_fiber, 0);
   GC_get_my_stackbottom(&own);
@@ -203,7 +204,7 @@ static void test_a_fiber_announces_its_stack(void) {
   swapcontext(&here, &fiber);
   GC_call_with_alloc_lock(set_bottom, &own);
   CU_ASSERT_EQUAL(faults, 0);
-  free(fiber.uc_stack.ss_sp);
+  free(stack);
 }
 
 int main(int argc, char **argv) {
