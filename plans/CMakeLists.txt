@@ -17,4 +17,4 @@ brigade_add_layer(brigade_plans
   trace/indirect_loop.c trace/marker.c trace/shade.c trace/visit.c)
 
 # A VM's exceptions may pass through the library, from a callback.
-target_compile_options(brigade_plans PRIVATE -fexceptions)
+target_compile_options(brigade_plans PRIVATE -funwind-tables)

@@ -64,7 +64,7 @@ bool brg_probes_load_provider(void) {
 
 void brg_probe_prepare_thread(void) {
   const struct brg_provider *provider = loaded();
-  if (provider) provider->prepare_thread();
+  if (provider && provider->prepare_thread) provider->prepare_thread();
 }
 
 struct brg_probe_source brg_probe_new_source(void) {

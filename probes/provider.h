@@ -36,7 +36,7 @@ BRG_EVENTS(BRG_EVENT_STRUCT, BRG_NUMBER_MEMBER, BRG_TEXT_MEMBER)
 struct brg_provider {
   const char *signature;
   bool (*daemon_is_running)(void);
-  void (*prepare_thread)(void);
+  void (*prepare_thread)(void); /* optional */
   void (*before_fork)(void);
   void (*after_fork_in_parent)(void);
   void (*after_fork_in_child)(void);

@@ -63,29 +63,19 @@ struct brg_work brg_ramp_up_end(struct brg_mutator *mutator, struct brg_ramp ram
                                                              : (struct brg_work){0};
 }
 
-struct guard {
-  struct brg_mutator *mutator; /* NULL once the phase has ended */
-  struct brg_ramp outside;
-};
-
-static void abandon(const struct guard *guard) {
-  if (guard->mutator) brg_ramp_unwind(guard->mutator, guard->outside);
-}
-
 __attribute__((noinline)) static struct brg_work run_phase(struct brg_mutator *mutator,
                                                            void (*body)(struct brg_mutator *mutator,
                                                                         void *data),
                                                            void *data) {
-  /* This file is built with -fexceptions, so the cleanup also runs when an exception passes. */
-  __attribute__((cleanup(abandon))) struct guard guard = {mutator, brg_ramp_current(mutator)};
   struct brg_ramp ramp = begin(brg_member_of(mutator), (uintptr_t)__builtin_frame_address(0));
   body(mutator, data);
-  guard.mutator = NULL;
+
   return brg_ramp_up_end(mutator, ramp);
 }
 
-struct brg_work brg_ramp_up(struct brg_mutator *mutator,
-                            void (*body)(struct brg_mutator *mutator, void *data), void *data) {
+struct brg_work brg_ramp_up_call(struct brg_mutator *mutator,
+                                 void (*body)(struct brg_mutator *mutator, void *data),
+                                 void *data) {
   brg_ramps_notice_jumps(mutator);
   void *gap = __builtin_alloca(STACK_GAP_BYTES);
   struct brg_work work = run_phase(mutator, body, data);

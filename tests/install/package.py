@@ -82,6 +82,7 @@ class Install(InstalledTest):
         text = "".join(header.read_text() for header in self.headers())
         text = re.sub(r"__attribute__\(\(.*?\)\)+", "", text)
         declared = set(re.findall(r"^BRG_API\s[^;(]*?(\w+)(?:\[\w*\])*[(;]", text, re.MULTILINE))
+        declared.remove("brg_user_policy")  # a user's shared object defines it
         self.assertEqual(global_symbols("--dynamic", self.libraries / "libbrigade.so"), declared)
 
     def test_library_needs_only_libc_and_liburcu(self) -> None:

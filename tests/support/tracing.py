@@ -55,6 +55,9 @@ def frozen_child(parent: int, name: str) -> Iterator[None]:
     child = int(run("pgrep", "--parent", str(parent), name).stdout)
     os.kill(child, signal.SIGSTOP)
     try:
+        # The signal stops its threads only as each next runs.
+        while set(run("ps", "-L", "-o", "state=", "-p", str(child)).stdout.split()) != {"T"}:
+            os.sched_yield()
         yield
     finally:
         os.kill(child, signal.SIGCONT)

@@ -95,7 +95,7 @@ BRG_INLINE void brg_zero_cell(char *cell, size_t bytes) {
 }
 
 /* A new object, or NULL if the heap is full. Until the thread's next safepoint, plain stores may
- * initialise it; by then the binding must be able to scan it, if it is reachable. Safepoint. */
+ * initialise it; by then the binding must be able to scan it. Safepoint. */
 BRG_INLINE brg_ref brg_alloc_kind(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
   if (BRG_LIKELY(bytes - 1 < BRG_MAX_SMALL_BYTES)) {
     struct brg_size_class size = brg_size_class_of(bytes);

@@ -20,16 +20,35 @@ BRG_API struct brg_ramp brg_ramp_up_begin(struct brg_mutator *mutator);
  * open have been abandoned, and their work resumes. */
 BRG_API struct brg_work brg_ramp_up_end(struct brg_mutator *mutator, struct brg_ramp ramp);
 
-/* Runs `body` as a phase. If it leaves by an exception, the phase is abandoned. After a longjmp it
- * is too, once the thread allocates from about as high on its stack, or calls brg_ramp_unwind. */
-BRG_API struct brg_work brg_ramp_up(struct brg_mutator *mutator,
-                                    void (*body)(struct brg_mutator *mutator, void *data),
-                                    void *data);
-
 /* For a VM's own exceptions: note the phase where a handler is set up, and unwind to it when the
  * handler runs. That abandons all phases begun since. Detaching abandons every phase. */
 BRG_API struct brg_ramp brg_ramp_current(const struct brg_mutator *mutator);
 BRG_API void brg_ramp_unwind(struct brg_mutator *mutator, struct brg_ramp ramp);
+
+/* brg_ramp_up without its care for exceptions, for other languages. */
+BRG_API struct brg_work brg_ramp_up_call(struct brg_mutator *mutator,
+                                         void (*body)(struct brg_mutator *mutator, void *data),
+                                         void *data);
+
+struct brg_ramp_guard {
+  struct brg_mutator *mutator;
+  struct brg_ramp outside;
+};
+
+static inline void brg_ramp_leave(const struct brg_ramp_guard *guard) {
+  brg_ramp_unwind(guard->mutator, guard->outside);
+}
+
+/* Runs `body` as a phase. If it leaves by an exception, the phase is abandoned: this is inline so
+ * that the cleanup is compiled as the VM is. After a longjmp it is too, once the thread allocates
+ * from about as high on its stack, or calls brg_ramp_unwind. */
+BRG_INLINE struct brg_work brg_ramp_up(struct brg_mutator *mutator,
+                                       void (*body)(struct brg_mutator *mutator, void *data),
+                                       void *data) {
+  __attribute__((cleanup(brg_ramp_leave), unused)) struct brg_ramp_guard guard = {
+      mutator, brg_ramp_current(mutator)};
+  return brg_ramp_up_call(mutator, body, data);
+}
 
 /* Owes the work after all. Any thread may call it, any number of times. */
 BRG_API void brg_ramp_down(struct brg_heap *heap, struct brg_work work);
