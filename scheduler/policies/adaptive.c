@@ -78,7 +78,7 @@ const struct brg_policy brg_policy_adaptive = {
     .summary = "Wakes one helper for each piece of work that is worth a wake-up",
     .parameters =
         {
-            [MIN_RUN_US] = {"min-run-us", "A run with less work than this wakes nobody", 200, 0,
+            [MIN_RUN_US] = {"min-run-us", "A run with less work than this wakes nobody", 100, 0,
                             1e9},
             [LATENCY_FACTOR] = {"latency-factor",
                                 "A helper's share must be this many times the wake-up latency", 1,
