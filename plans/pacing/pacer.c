@@ -135,7 +135,12 @@ static void set_nursery_back(struct brg_pacer *pacer) {
 void brg_pacer_ran_out(struct brg_pacer *pacer) {
   if (pacer->slice.on_heap >= pacer->budget / 2) return;
   pacer->next_is_full = true;
-  if (pacer->cycle_nurseries == 1 && !pacer->fulls_before_nursery) set_nursery_back(pacer);
+  /* So short a cycle says little about survival. If a nursery led to it, that was a dear mistake.
+   */
+  if (pacer->cycle_nurseries == 1) pacer->nursery_setback = MAX_NURSERY_SETBACK;
+  pacer->fulls_before_nursery = pacer->cycle_nurseries == 1
+                                    ? MAX_NURSERY_SETBACK
+                                    : (unsigned)brg_max(pacer->fulls_before_nursery, 1);
 }
 
 bool brg_pacer_wants_full(const struct brg_pacer *pacer) {

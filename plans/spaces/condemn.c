@@ -33,7 +33,7 @@ static void condemn_in_class(struct brg_space *space, enum brg_kind kind, size_t
                              unsigned sixteenths, size_t *spare_bytes) {
   /* Sort by fullness. Blocks that have been allocated in are of unknown fullness, and go last. */
   struct brg_block *levels[LEVELS + 1] = {0};
-  size_t room = *spare_bytes;
+  size_t room = *spare_bytes, live_bytes = 0;
   for (struct brg_block *block; (block = brg_partial_pop(space, kind, size_class));) {
     size_t level = block->cursor ? LEVELS
                                  : (size_t)block->live_granules * BRG_GRANULE * LEVELS /
@@ -41,14 +41,19 @@ static void condemn_in_class(struct brg_space *space, enum brg_kind kind, size_t
     block->next = levels[level];
     levels[level] = block;
     room += brg_block_free_bytes(block);
+    live_bytes += (size_t)block->live_granules * BRG_GRANULE;
   }
+  /* The sparsest third frees most of what can be freed, and keeps the pause in bounds. */
+  size_t may_move = sixteenths == LEVELS ? SIZE_MAX : brg_max(live_bytes / 3, room / LEVELS);
   /* Emptying a block takes its own free space out of use, and as much more as its objects fill. The
    * rest go back so that the fullest are filled first. */
   for (size_t level = 0; level <= LEVELS; level++) {
     for (struct brg_block *block = levels[level], *next; block; block = next) {
       next = block->next;
-      size_t cost = brg_block_free_bytes(block) + (size_t)block->live_granules * BRG_GRANULE;
-      if (level < sixteenths && cost <= room) {
+      size_t moved = (size_t)block->live_granules * BRG_GRANULE,
+             cost = brg_block_free_bytes(block) + moved;
+      if (level < sixteenths && cost <= room && may_move > 0) {
+        may_move = brg_saturating_sub(may_move, moved);
         room -= cost;
         condemn(&space->arena, block);
       } else {
