@@ -5,7 +5,7 @@ brigade_add_layer(brigade_plans
   heap/mutator.c heap/option_values.c heap/options.c heap/pause.c heap/request.c heap/roots.c
   heap/verify.c heap/world.c
   memory/arena.c memory/pages.c
-  pacing/external.c pacing/pacer.c pacing/ramp.c
+  pacing/external.c pacing/pacer.c pacing/ramp.c pacing/teamwork.c
   profile/blocks.c profile/file.c profile/frames.c profile/gauge.c profile/lane.c profile/large.c
   profile/native.c profile/profile.c profile/report.c profile/sampler.c profile/sites.c
   profile/sweep.c profile/table.c profile/unwind.c profile/unwind_rule.c

@@ -98,6 +98,7 @@ static void add_times(struct brg_schedule *schedule, struct brg_load *load, uint
   load->now_ns = now_ns ? now_ns : brg_now_ns();
   load->elapsed_ns = brg_saturating_sub(load->now_ns, brg_load_relaxed(&schedule->began_ns));
   load->expected_ns = brg_load_relaxed(&schedule->expected_ns);
+  load->alone_ns = brg_load_relaxed(&schedule->alone_ns);
 }
 
 struct brg_load brg_parking_load(struct brg_schedule *schedule, size_t backlog) {

@@ -65,6 +65,10 @@ void brg_schedule_expect(struct brg_schedule *schedule, uint64_t work_ns) {
   schedule->next_expected_ns = work_ns;
 }
 
+void brg_schedule_expect_alone(struct brg_schedule *schedule, uint64_t alone_ns) {
+  schedule->next_alone_ns = alone_ns;
+}
+
 static void begin_stage(struct brg_worker *worker, unsigned stage, uint64_t expected_ns) {
   struct brg_schedule *schedule = worker->schedule;
   uint64_t members = 0, unblocked = 0;
@@ -78,6 +82,8 @@ static void begin_stage(struct brg_worker *worker, unsigned stage, uint64_t expe
   brg_store_relaxed(&schedule->concurrent, stage % 2 == 1);
   brg_store_relaxed(&schedule->began_ns, brg_now_ns());
   brg_store_relaxed(&schedule->expected_ns, expected_ns);
+  brg_store_relaxed(&schedule->alone_ns, schedule->next_alone_ns);
+  schedule->next_alone_ns = 0;
   brg_store_relaxed(&schedule->peak_seated, brg_load_relaxed(&schedule->seated));
   brg_parking_begin_stage(&schedule->parking);
   brg_store_release(&schedule->undrained, members); /* pairs with announce_drained in bucket.c */

@@ -19,11 +19,11 @@ struct brg_schedule {
 
   /* The runner's. Between calls of brg_schedule_run, the stage is 0 or odd. */
   unsigned stage;
-  uint64_t next_expected_ns;
+  uint64_t next_expected_ns, next_alone_ns;
 
   /* Written about once a stage. */
   _Alignas(BRG_CACHE_LINE) _Atomic uint64_t undrained; /* a mask of the stage's buckets */
-  _Atomic uint64_t began_ns, expected_ns, rounds;
+  _Atomic uint64_t began_ns, expected_ns, alone_ns, rounds;
   _Atomic bool concurrent;     /* the stage; a hint */
   _Atomic bool abandoned;      /* being destroyed, perhaps in a concurrent stage */
   _Atomic unsigned seats_used; /* seats [0, seats_used) have ever been taken */

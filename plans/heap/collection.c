@@ -12,6 +12,7 @@ enum {
   CARD_COST = 32,
   COLLECTION_COST = 2000,
   CENSUS_BYTES_PER_COST = 1024,
+  PATIENCE_NS_PER_COST = 6, /* after this, a collection that went alone gets help after all */
 };
 
 static const char *kind_of(const struct brg_collection *collection) {
@@ -28,11 +29,11 @@ static void retire_mutators(struct brg_heap *heap, struct brg_collection *collec
   brg_heap_retire_all(heap);
   collection->number = heap->stats.collections + 1;
   collection->used_before = heap->space.pages.used * BRG_PAGE_BYTES;
-  uint64_t marking_cost =
+  collection->expected_cost =
       heap->cycle.marking ? 0 : brg_pacer_expected_cost(&heap->pacer, collection->full);
   brg_unlock(&heap->space.lock);
   brg_schedule_expect(heap->schedule,
-                      marking_cost + collection->used_before / CENSUS_BYTES_PER_COST);
+                      collection->expected_cost + collection->used_before / CENSUS_BYTES_PER_COST);
 }
 
 void brg_collection_prepare(struct brg_member *requester, struct brg_collection *collection) {
@@ -57,6 +58,8 @@ static void settle_accounts(struct brg_heap *heap, struct brg_collection *collec
       brg_saturating_sub(space->promoted.bytes, heap->trace.moved_old.bytes),
       brg_saturating_sub(space->promoted.scanned_bytes, heap->trace.moved_old.scanned_bytes),
   };
+  uint64_t remembered_cost = brg_load_relaxed(&heap->trace.dirty_cards) * CARD_COST;
+  collection->cost = collection->full ? cost_of(space->live) : cost_of(young) + remembered_cost;
   collection->floating_bytes =
       collection->concurrent ? heap->stats.allocated_bytes - heap->cycle.allocated_before : 0;
   brg_pacer_collected(
@@ -68,7 +71,7 @@ static void settle_accounts(struct brg_heap *heap, struct brg_collection *collec
                         .live_cost = cost_of(space->live),
                         .promoted_bytes = young.bytes,
                         .promoted_cost = cost_of(young),
-                        .remembered_cost = brg_load_relaxed(&heap->trace.dirty_cards) * CARD_COST,
+                        .remembered_cost = remembered_cost,
                         .floating_bytes = collection->floating_bytes,
                         .mutators = brg_load_relaxed(&heap->world.count),
                     });
@@ -84,6 +87,17 @@ static void settle_accounts(struct brg_heap *heap, struct brg_collection *collec
   brg_unlock(&space->lock);
 }
 
+/* NULL where there is nothing to choose: stopped mutators help without being woken. */
+static struct brg_teamwork *choose_team(struct brg_heap *heap,
+                                        const struct brg_collection *collection) {
+  if (!brg_teamwork_applies(collection->expected_cost) || brg_load_relaxed(&heap->world.count) > 1)
+    return NULL;
+  struct brg_teamwork *teamwork = &heap->teamwork[collection->full];
+  if (brg_teamwork_goes_alone(teamwork))
+    brg_schedule_expect_alone(heap->schedule, PATIENCE_NS_PER_COST * collection->expected_cost);
+  return teamwork;
+}
+
 void brg_collection_run(struct brg_member *requester, struct brg_collection *collection) {
   struct brg_heap *heap = requester->heap;
   struct brg_probe_source source = heap->world.source;
@@ -95,12 +109,16 @@ void brg_collection_run(struct brg_member *requester, struct brg_collection *col
     brg_collection_prepare(requester, collection);
   BRG_PROBE(collection_begin, source, collection->number, collection->cause, kind_of(collection),
             collection->used_before);
+  struct brg_teamwork *teamwork = choose_team(heap, collection);
+  uint64_t round_ns = teamwork ? brg_now_ns() : 0;
   while (!brg_schedule_run(heap->schedule)) { /* a VM's concurrent buckets run in the pause too */
   }
+  if (teamwork) round_ns = brg_now_ns() - round_ns;
   if (heap->options.verify) brg_verify(heap, "after", collection->number, false);
   if (!collection->concurrent) heap->cycle.expected_progress = 0; /* it is out of date */
   heap->cycle.marking = false;
   settle_accounts(heap, collection);
+  if (teamwork) brg_teamwork_learn(teamwork, collection->cost, round_ns);
   BRG_PROBE(collection_end, source, collection->number, collection->live_bytes,
             collection->used_after, collection->heap_bytes);
   BRG_PROBE(pacing, source, heap->pacer.next_is_full ? "full" : "nursery", heap->pacer.budget);

@@ -9,6 +9,7 @@ struct brg_collection {
   bool full, last_resort;
   /* What came of it. */
   bool concurrent;
+  uint64_t expected_cost, cost;
   uint64_t number, length_ns;
   uint64_t used_before, used_after, live_bytes, moved_bytes, heap_bytes;
   uint64_t floating_bytes; /* of `live_bytes`: allocated during marking, and so kept unseen */

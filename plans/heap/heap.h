@@ -7,6 +7,7 @@
 #include "plans/heap/options.h"
 #include "plans/heap/world.h"
 #include "plans/pacing/pacer.h"
+#include "plans/pacing/teamwork.h"
 #include "plans/refs/finalizers.h"
 #include "plans/refs/hashes.h"
 #include "plans/roots/handles.h"
@@ -49,6 +50,7 @@ struct brg_heap {
   struct brg_stats stats;
 
   /* The requester's, and its packets'. */
+  struct brg_teamwork teamwork[2]; /* of nursery collections, and of full ones */
   bool last_resort;
   bool pinned;                /* the pinning roots were visited before blocks were condemned */
   uint64_t stranded_before;   /* see struct brg_occupancy */

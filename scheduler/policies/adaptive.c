@@ -56,6 +56,7 @@ static unsigned wake_count(struct brg_policy_call *call, const struct brg_load *
   uint64_t busy = brg_max(brg_saturating_sub(load->awake, load->searching), 1);
   if (engaged >= load->cpus || load->backlog <= load->searching + load->called / busy) return 0;
   if (engaged == 0) return 1;
+  if (load->elapsed_ns < load->alone_ns) return 0;
   /* Workers joined one by one. A run that outlasts its forecast is taken to have a third to go. */
   uint64_t done_ns = load->elapsed_ns * (load->awake + 1) / 2;
   uint64_t remaining_ns = brg_max(brg_saturating_sub(load->expected_ns, done_ns), done_ns / 2);

@@ -1,4 +1,4 @@
-foreach(suite phases hints external model)
+foreach(suite phases hints external model teamwork)
   brigade_add_suite(${suite} brigade_test_vm)
 endforeach()
 

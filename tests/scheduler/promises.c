@@ -163,7 +163,8 @@ static void rounds_finish_with_one_of_sixteen_workers_frozen(void) {
 
 /* ---- No futile wake-ups ---- */
 
-static size_t wakeups_for(size_t packets, uint64_t expected_ns, unsigned cpus) {
+static size_t wakeups_given(size_t packets, uint64_t expected_ns, uint64_t alone_ns,
+                            unsigned cpus) {
   /* A run that is delayed outlasts its forecast and earns help, so the bars are set past any delay:
    * a run of 50 s, and shares of 20 s. */
   struct brg_policy_choice choice;
@@ -182,6 +183,7 @@ static size_t wakeups_for(size_t packets, uint64_t expected_ns, unsigned cpus) {
   for (size_t i = 0; i < packets; i++) submit(bucket, count_in(&ran));
   wakes = 0;
   brg_schedule_expect(fixture.schedule, expected_ns);
+  brg_schedule_expect_alone(fixture.schedule, alone_ns);
   brg_schedule_run(fixture.schedule);
   size_t counted = wakes;
   CU_ASSERT_EQUAL(brg_schedule_stats(fixture.schedule).wakeups, counted);
@@ -189,9 +191,14 @@ static size_t wakeups_for(size_t packets, uint64_t expected_ns, unsigned cpus) {
   return counted;
 }
 
+static size_t wakeups_for(size_t packets, uint64_t expected_ns, unsigned cpus) {
+  return wakeups_given(packets, expected_ns, 0, cpus);
+}
+
 static void the_default_policy_wakes_only_for_work_that_repays_it(void) {
   const uint64_t second_ns = 1000000000, plenty_ns = 100000 * second_ns;
   CU_ASSERT_EQUAL(wakeups_for(5000, 45 * second_ns, 16), 0);
+  CU_ASSERT_EQUAL(wakeups_given(5000, plenty_ns, plenty_ns, 16), 0);
   CU_ASSERT_EQUAL(wakeups_for(5000, 75 * second_ns, 16), 2); /* three shares */
   CU_ASSERT_EQUAL(wakeups_for(1, plenty_ns, 16), 0);         /* nothing to give away */
   CU_ASSERT_EQUAL(wakeups_for(2, plenty_ns, 16), 1);

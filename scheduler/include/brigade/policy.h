@@ -24,6 +24,7 @@ struct brg_load {
   uint64_t now_ns;
   uint64_t elapsed_ns;  /* since the open buckets' run began */
   uint64_t expected_ns; /* what one worker would take over the whole run */
+  uint64_t alone_ns;    /* for this long, the run's owner expects no gain from help */
   size_t backlog;       /* pieces of work that the asking thread could give away */
   unsigned cpus;
   unsigned awake;     /* workers, including those that are searching */

@@ -95,6 +95,9 @@ BRG_API bool brg_schedule_run(struct brg_schedule *schedule);
  * a run resembles the last. */
 BRG_API void brg_schedule_expect(struct brg_schedule *schedule, uint64_t work_ns);
 
+/* Tells it that help would not speed up the next run, unless that outlasts `alone_ns`. */
+BRG_API void brg_schedule_expect_alone(struct brg_schedule *schedule, uint64_t alone_ns);
+
 /* Runs packets of open buckets for about `budget_ns` (at least one, if any can be had), and never
  * waits. Returns whether the open buckets have all drained. */
 BRG_API bool brg_schedule_work(struct brg_schedule *schedule, uint64_t budget_ns);

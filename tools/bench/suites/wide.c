@@ -10,9 +10,11 @@
 #define BOTH_HEAPS(name) CASE(name), CASE("-x 0 " name)
 
 static const struct bench_row rows[] = {
-    BOTH_HEAPS("buffers"), BOTH_HEAPS("queue"),       BOTH_HEAPS("rewire"),
-    BOTH_HEAPS("tries"),   BOTH_HEAPS("-m 16 tries"), BOTH_HEAPS("phases"),
-    BOTH_HEAPS("forest"),  BOTH_HEAPS("big-forest"),  {0},
+    BOTH_HEAPS("buffers"),     BOTH_HEAPS("queue"),
+    BOTH_HEAPS("rewire"),      BOTH_HEAPS("tries"),
+    BOTH_HEAPS("-m 16 tries"), {"phases", "wall_ms", BENCH_FINISHES},
+    CASE("-x 0 phases"),       BOTH_HEAPS("forest"),
+    BOTH_HEAPS("big-forest"),  {0},
 };
 
 static enum bench_status beside_boehm(const struct bench_settings *settings, const char *program,
