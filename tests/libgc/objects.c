@@ -226,7 +226,8 @@ static jmp_buf escape;
 static void *leave_by_longjmp(size_t bytes) { longjmp(escape, bytes > 0); }
 
 static void test_a_full_heap_calls_the_handler_and_recovers(void) {
-  for (volatile size_t less = 0; less < 5000; less += 7) CU_ASSERT_PTR_NULL(GC_malloc(SIZE_MAX - less));
+  for (volatile size_t less = 0; less < 5000; less += 7)
+    CU_ASSERT_PTR_NULL(GC_malloc(SIZE_MAX - less));
   GC_oom_func earlier = GC_get_oom_fn();
   GC_set_oom_fn(leave_by_longjmp);
   GC_set_max_heap_size(GC_get_heap_size() + (8 << 20));
