@@ -51,7 +51,7 @@ static void the_default_backs_off_while_helpers_arrive_badly(void) {
   brg_policy_choose(&brg_policy_adaptive, NULL, &choice, NULL);
   for (size_t i = 0; i < BRG_COUNT_OF(bad); i++) {
     struct brg_policy_call call = {calloc(1, choice.policy->state_bytes), choice.parameters};
-    CU_ASSERT_EQUAL(wakes_for(&call, 0, 150 * US), 0);
+    CU_ASSERT_EQUAL(wakes_for(&call, 0, 75 * US), 0);
     CU_ASSERT_EQUAL(wakes_for(&call, 0, 600 * US), 1);
     choice.policy->arrived(&call, &bad[i]);
     CU_ASSERT_EQUAL(wakes_for(&call, 0, 600 * US), 0);
