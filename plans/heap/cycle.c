@@ -143,14 +143,26 @@ static bool owes_slice(const struct brg_member *member) {
   return lags && (overdue || brg_now_ns() >= member->rests_until_ns);
 }
 
+/* A slice finds nothing to do while a helper holds all the work, or has lost its CPU. */
+static bool must_wait(const struct brg_member *member) {
+  struct brg_heap *heap = member->heap;
+  brg_lock(&heap->space.lock);
+  bool overdrawn = brg_pacer_is_overdrawn(&heap->pacer);
+  brg_unlock(&heap->space.lock);
+  return overdrawn && member->ramps.depth == 0;
+}
+
 bool brg_cycle_pay(struct brg_member *member, size_t bytes) {
   struct brg_heap *heap = member->heap;
   brg_shade_flush(&heap->trace, &member->log);
-  for (; heap->cycle.marking; bytes -= BYTES_PER_SLICE) {
+  for (; heap->cycle.marking; bytes = brg_saturating_sub(bytes, BYTES_PER_SLICE)) {
     if (brg_schedule_stage_ended(heap->cycle.schedule)) return true;
     if (!owes_slice(member)) break;
     run_slice(member);
-    if (bytes <= BYTES_PER_SLICE) break;
+    if (bytes <= BYTES_PER_SLICE) {
+      if (!must_wait(member)) break;
+      brg_yield_cpu();
+    }
     brg_poll(&member->mutator); /* another's pause must not wait for all of the slices */
   }
   return false;

@@ -168,6 +168,12 @@ bool brg_pacer_marking_lags(const struct brg_pacer *pacer, bool suspended, uint6
          scale(pacer->runway, 0.0625 + share);
 }
 
+bool brg_pacer_is_overdrawn(const struct brg_pacer *pacer) {
+  uint64_t spent = pacer->slice.allocated - pacer->slice.suspended;
+  return brg_pacer_headroom(pacer, false) == 0 &&
+         spent / 2 > brg_max(pacer->budget, pacer->cycle_room);
+}
+
 /* Whether a nursery collection like the last would lower the cycle's cost per byte allocated. */
 static bool nursery_pays(const struct brg_pacer *pacer, uint64_t promoted_bytes) {
   double room_after = (double)brg_saturating_sub(pacer->budget, promoted_bytes);

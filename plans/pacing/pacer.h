@@ -88,4 +88,8 @@ uint64_t brg_pacer_expected_cost(const struct brg_pacer *pacer, bool full);
 bool brg_pacer_marking_lags(const struct brg_pacer *pacer, bool suspended, uint64_t owed_before,
                             uint64_t done, uint64_t expected);
 
+/* Whether twice the budget has really been allocated, so that mutators must wait for the marking.
+ */
+bool brg_pacer_is_overdrawn(const struct brg_pacer *pacer);
+
 void brg_pacer_collected(struct brg_pacer *pacer, const struct brg_outcome *outcome);

@@ -183,6 +183,28 @@ static void test_an_object_born_in_a_cycle_is_not_scanned_while_it_is_initialise
   brg_pool_destroy(vm.pool);
 }
 
+/* Lets the helper go once the mutator has tried slices enough for 128 MiB of allocation. */
+static void *release_after_many_slices(void *heap) {
+  while (brg_heap_stats(heap).slices < 4000) usleep(100);
+  gate.released = 1;
+  return NULL;
+}
+
+static void test_the_heap_stays_bounded_while_a_helper_is_held_up(void) {
+  struct vm vm = {.binding.scan = scan_through_gate, .pool = pool_with(&eager_policy, 2)};
+  vm_start(&vm, concurrent, "heap-max=1G");
+  gate.reached = gate.released = 0;
+  gate.holder = vm.global = vm_new(&vm.main, 2, 1);
+  while (!is_marking(&vm)) brg_alloc_leaf(vm.main.mutator, KIB);
+  await_at_least(&gate.reached, 1);
+  pthread_t releaser = start_thread(release_after_many_slices, vm.heap);
+  end_cycle(&vm);
+  CU_ASSERT(brg_heap_stats(vm.heap).allocated_bytes < 16 * MIB);
+  vm_join(&vm, releaser);
+  vm_stop(&vm);
+  brg_pool_destroy(vm.pool);
+}
+
 static void count_run(struct brg_mutator *mutator, brg_ref object, void *runs) {
   (void)mutator;
   *(size_t *)runs += vm_length(object) == 10;
@@ -314,6 +336,7 @@ int main(int argc, char **argv) {
       BRG_TEST(test_parent_and_child_both_finish_a_cycle_that_a_fork_interrupts),
       BRG_TEST(test_a_heap_that_shrinks_after_a_cycle_grows_back_with_no_old_marks),
       BRG_TEST(test_a_huge_allocation_pays_for_its_size),
+      BRG_TEST(test_the_heap_stays_bounded_while_a_helper_is_held_up),
       {0},
   };
   return brg_test_main(argc, argv, tests);

@@ -119,7 +119,7 @@ static void test_heap_min_and_space_overhead_spare_collections(void) {
     uint64_t collections[3];
     for (size_t i = 0; i < 3; i++) {
       struct vm vm = {0};
-      vm_start(&vm, plan, "%s", settings[i]);
+      vm_start(&vm, plan, "workers=1,%s", settings[i]); /* a late helper would stretch a cycle */
       vm_grow(&vm.main, &vm.global, 8 * MIB / KIB, KIB);
       brg_collect(vm.main.mutator);
       for (int count = 0; count < 32768; count++) brg_alloc_leaf(vm.main.mutator, 4 * KIB);
