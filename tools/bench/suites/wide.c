@@ -1,5 +1,5 @@
 /* The workloads of tools/bench/wide.h, with a fixed heap and with one that sizes itself. */
-#include "tools/bench/driver/runner.h"
+#include "tools/bench/suites/yardstick.h"
 #include "tools/installation.h"
 
 /* No slower than Boehm, and in at most a tenth more memory. */
@@ -17,28 +17,16 @@ static const struct bench_row rows[] = {
     BOTH_HEAPS("big-forest"),  {0},
 };
 
-static enum bench_status beside_boehm(const struct bench_settings *settings, const char *program,
-                                      const char *variable) {
-  g_autofree char *boehm = installed_part("yardstick-boehm");
-  g_autofree char *brigade = installed_part(program);
-  const char *command[] = {"env", variable, brigade, NULL};
-  return bench_compare(settings, &(struct bench_comparison){
-                                     .baseline = {"Boehm", (const char *[]){boehm, NULL}},
-                                     .subject = {"Brigade", variable ? command : command + 2},
-                                     .rows = rows,
-                                 });
-}
-
 enum bench_status wide_suite(const struct bench_settings *settings) {
-  return beside_boehm(settings, "yardstick-brigade", NULL);
+  return yardstick_beside_boehm(settings, rows, "yardstick-brigade", NULL, NULL);
 }
 
 enum bench_status pointer_suite(const struct bench_settings *settings) {
-  return beside_boehm(settings, "yardstick-pointer", NULL);
+  return yardstick_beside_boehm(settings, rows, "yardstick-pointer", NULL, NULL);
 }
 
 enum bench_status libgc_suite(const struct bench_settings *settings) {
   g_autofree char *libraries = installed_library("brigade");
   g_autofree char *variable = g_strconcat("LD_LIBRARY_PATH=", libraries, NULL);
-  return beside_boehm(settings, "yardstick-boehm", variable);
+  return yardstick_beside_boehm(settings, rows, "yardstick-boehm", variable, NULL);
 }

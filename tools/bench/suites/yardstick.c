@@ -1,5 +1,6 @@
 /* The workloads of tools/bench/main.c, on Boehm and on Brigade. */
-#include "tools/bench/driver/runner.h"
+#include "tools/bench/suites/yardstick.h"
+
 #include "tools/installation.h"
 
 static const struct bench_row rows[] = {
@@ -41,23 +42,24 @@ static const struct bench_row curves[] = {CURVE("trees"), CURVE("splay"), CURVE(
 
 extern const struct page_file tradeoff_plots[];
 
-static enum bench_status beside_boehm(const struct bench_settings *settings,
-                                      const struct bench_row *cases,
-                                      const struct page_file *plots) {
+enum bench_status yardstick_beside_boehm(const struct bench_settings *settings,
+                                         const struct bench_row *cases, const char *program,
+                                         const char *variable, const struct page_file *plots) {
   g_autofree char *boehm = installed_part("yardstick-boehm");
-  g_autofree char *brigade = installed_part("yardstick-brigade");
+  g_autofree char *brigade = installed_part(program);
+  const char *command[] = {"env", variable, brigade, NULL};
   return bench_compare(settings, &(struct bench_comparison){
                                      .baseline = {"Boehm", (const char *[]){boehm, NULL}},
-                                     .subject = {"Brigade", (const char *[]){brigade, NULL}},
+                                     .subject = {"Brigade", variable ? command : command + 2},
                                      .rows = cases,
                                      .plots = plots,
                                  });
 }
 
 enum bench_status yardstick_suite(const struct bench_settings *settings) {
-  return beside_boehm(settings, rows, NULL);
+  return yardstick_beside_boehm(settings, rows, "yardstick-brigade", NULL, NULL);
 }
 
 enum bench_status curves_suite(const struct bench_settings *settings) {
-  return beside_boehm(settings, curves, tradeoff_plots);
+  return yardstick_beside_boehm(settings, curves, "yardstick-brigade", NULL, tradeoff_plots);
 }
