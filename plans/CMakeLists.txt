@@ -1,11 +1,13 @@
 brigade_add_layer(brigade_plans
   immix.c mark_sweep.c nogc.c plans.c semispace.c
-  heap/allocate.c heap/barrier.c heap/bounds.c heap/buckets.c heap/collection.c
-  heap/conservative.c heap/cycle.c heap/disable.c heap/extension.c heap/fork.c heap/heap.c
-  heap/mutator.c heap/option_values.c heap/options.c heap/pause.c heap/request.c heap/roots.c
-  heap/verify.c heap/world.c
+  api/barrier.c api/conservative.c api/extension.c api/external.c api/profile.c api/refs.c
+  api/roots.c
+  heap/allocate.c heap/bounds.c heap/buckets.c heap/collection.c heap/cycle.c heap/disable.c
+  heap/fork.c heap/heap.c heap/mutator.c heap/pause.c heap/profiling.c heap/ramp.c heap/request.c
+  heap/roots.c heap/verify.c heap/world.c
   memory/arena.c memory/pages.c
-  pacing/external.c pacing/pacer.c pacing/ramp.c pacing/teamwork.c
+  options/options.c options/values.c
+  pacing/pacer.c pacing/ramp.c pacing/teamwork.c
   profile/blocks.c profile/file.c profile/frames.c profile/gauge.c profile/lane.c profile/large.c
   profile/native.c profile/profile.c profile/report.c profile/sampler.c profile/sites.c
   profile/sweep.c profile/table.c profile/unwind.c profile/unwind_rule.c

@@ -1,10 +1,11 @@
-#include "plans/heap/allocate.h"
-
+/* Allocation's slow path. */
 #include <brigade/conservative.h>
 #include <string.h>
 
 #include "plans/heap/disable.h"
 #include "plans/heap/pause.h"
+#include "plans/heap/profiling.h"
+#include "plans/heap/ramp.h"
 #include "plans/profile/sampler.h"
 
 bool brg_refill(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
@@ -59,7 +60,7 @@ __attribute__((noinline)) static brg_ref allocate_shared(struct brg_member *memb
     serve(&request);
   }
   if (request.object && kind != BRG_LEAF) memset(request.object, 0, request.stale_bytes);
-  if (!request.object && heap->profile) brg_profile_exhausted(heap);
+  if (!request.object && heap->profile) brg_profiling_report_exhaustion(member);
   if (!request.object && heap->binding.out_of_memory)
     heap->binding.out_of_memory(&member->mutator, bytes);
   return request.object;
@@ -73,8 +74,28 @@ BRG_INLINE brg_ref allocate(struct brg_member *member, enum brg_kind kind, size_
   return object ? object : allocate_shared(member, kind, bytes);
 }
 
-brg_ref brg_allocate(struct brg_member *member, enum brg_kind kind, size_t bytes) {
-  return allocate(member, kind, bytes);
+/* `caller` is the address that the slow path returns to. */
+__attribute__((noinline)) static brg_ref allocate_sampled(struct brg_member *member,
+                                                          enum brg_kind kind, size_t bytes,
+                                                          const void *caller) {
+  struct brg_sampler *sampler = member->sampler;
+  bool small = bytes <= BRG_MAX_SMALL_BYTES;
+  struct brg_size_class size =
+      small ? brg_size_class_of(brg_max(bytes, 1))
+            : (struct brg_size_class){.cell_bytes = brg_round_up(bytes, BRG_PAGE_BYTES)};
+  const struct brg_buffer *buffer = &member->mutator.buffers[kind][size.index];
+  size_t run_limit = 0;
+  bool chosen = small ? brg_sampler_chooses_cell(sampler, buffer, kind, size, &run_limit)
+                      : brg_sampler_chooses(sampler, size.cell_bytes);
+  if (!member->heap->options.collect_every) member->allocator.run_limit = run_limit;
+  if (chosen) brg_profiling_keep_up(member);
+  brg_ref object = allocate(member, kind, bytes);
+  if (!member->heap->options.collect_every) member->allocator.run_limit = 0;
+  if (!object) return NULL;
+  if (small) brg_sampler_count_run(sampler, buffer, kind, size, buffer->cursor);
+  if (chosen)
+    brg_sampler_record(sampler, object, size.cell_bytes, member->heap->cycle.marking, caller);
+  return object;
 }
 
 /* A fragmented heap comes here every few cells, so most refills are only counted. */
@@ -85,15 +106,13 @@ __attribute__((noinline, flatten)) static brg_ref allocate_profiled(struct brg_m
   if (BRG_LIKELY(bytes - 1 < BRG_MAX_SMALL_BYTES)) {
     struct brg_size_class size = brg_size_class_of(bytes);
     const struct brg_buffer *buffer = &member->mutator.buffers[kind][size.index];
-    uint64_t *unchosen = &member->sampler->unchosen[kind][size.index];
-    if (BRG_LIKELY(*unchosen > BRG_BLOCK_BYTES && buffer->limit &&
-                   buffer->cursor == buffer->limit)) {
+    if (BRG_LIKELY(brg_sampler_passes_run(member->sampler, buffer, kind, size))) {
       brg_ref object = allocate(member, kind, bytes);
-      if (object) *unchosen -= (uint64_t)(buffer->limit - (char *)object);
+      if (object) brg_sampler_count_run(member->sampler, buffer, kind, size, object);
       return object;
     }
   }
-  return brg_sampler_allocate(member, kind, bytes, caller);
+  return allocate_sampled(member, kind, bytes, caller);
 }
 
 /* In a ragged heap this runs for every few cells, so the way to the next run makes no call. */

@@ -127,3 +127,11 @@ enum brg_status brg_buckets_declare(struct brg_heap *heap, struct brg_error *err
   heap->trace.copy_contexts = brg_context_set_create(heap->schedule, &contexts, error);
   return heap->trace.copy_contexts ? BRG_OK : error->status;
 }
+
+struct brg_bucket *brg_buckets_insert(struct brg_heap *heap, enum brg_heap_bucket after,
+                                      struct brg_bucket_spec spec, struct brg_error *error) {
+  spec.after = heap->buckets[after];
+  struct brg_bucket *bucket = brg_bucket_create(heap->schedule, &spec, error);
+  if (!bucket || brg_bucket_wait_for(heap->buckets[after + 1], bucket, error)) return NULL;
+  return bucket;
+}

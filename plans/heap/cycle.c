@@ -131,25 +131,22 @@ static void run_slice(struct brg_member *member) {
   brg_unlock(&heap->space.lock);
 }
 
-static bool owes_slice(const struct brg_member *member) {
+/* One slice may not do: it finds no work while a helper holds all of it, or has lost its CPU. */
+enum debt { NOTHING, ONE_SLICE, UNTIL_CAUGHT_UP };
+
+static enum debt debt_of(const struct brg_member *member) {
   struct brg_heap *heap = member->heap;
   const struct brg_cycle *cycle = &heap->cycle;
+  bool suspended = member->ramps.depth > 0;
   brg_lock(&heap->space.lock);
   bool lags =
-      brg_pacer_marking_lags(&heap->pacer, member->ramps.depth > 0, cycle->owed_before,
+      brg_pacer_marking_lags(&heap->pacer, suspended, cycle->owed_before,
                              brg_load_relaxed(&heap->trace.progress), cycle->expected_progress);
   bool overdue = brg_pacer_headroom(&heap->pacer, false) == 0;
-  brg_unlock(&heap->space.lock);
-  return lags && (overdue || brg_now_ns() >= member->rests_until_ns);
-}
-
-/* A slice finds nothing to do while a helper holds all the work, or has lost its CPU. */
-static bool must_wait(const struct brg_member *member) {
-  struct brg_heap *heap = member->heap;
-  brg_lock(&heap->space.lock);
   bool overdrawn = brg_pacer_is_overdrawn(&heap->pacer);
   brg_unlock(&heap->space.lock);
-  return overdrawn && member->ramps.depth == 0;
+  if (!lags || (!overdue && brg_now_ns() < member->rests_until_ns)) return NOTHING;
+  return overdrawn && !suspended ? UNTIL_CAUGHT_UP : ONE_SLICE;
 }
 
 bool brg_cycle_pay(struct brg_member *member, size_t bytes) {
@@ -157,10 +154,11 @@ bool brg_cycle_pay(struct brg_member *member, size_t bytes) {
   brg_shade_flush(&heap->trace, &member->log);
   for (; heap->cycle.marking; bytes = brg_saturating_sub(bytes, BYTES_PER_SLICE)) {
     if (brg_schedule_stage_ended(heap->cycle.schedule)) return true;
-    if (!owes_slice(member)) break;
+    enum debt debt = debt_of(member);
+    if (debt == NOTHING) break;
     run_slice(member);
     if (bytes <= BYTES_PER_SLICE) {
-      if (!must_wait(member)) break;
+      if (debt == ONE_SLICE) break;
       brg_yield_cpu();
     }
     brg_poll(&member->mutator); /* another's pause must not wait for all of the slices */

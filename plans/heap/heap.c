@@ -8,6 +8,7 @@
 #include "plans/heap/buckets.h"
 #include "plans/heap/fork.h"
 #include "plans/heap/mutator.h"
+#include "plans/heap/profiling.h"
 #include "plans/plans.h"
 #include "plans/profile/profile.h"
 #include "plans/trace/marker.h"
@@ -98,7 +99,7 @@ static enum brg_status build(struct brg_heap *heap, const struct brg_heap_spec *
   brg_root_ranges_init(&heap->ranges);
   if (adopt_binding(heap, spec, error) || brg_options_read(&heap->options, spec, error) ||
       choose_plan(heap, spec->plan, error) || brg_bounds_reserve(heap, error) ||
-      start_scheduler(heap, spec->pool, error) || brg_profile_start(heap, error))
+      start_scheduler(heap, spec->pool, error) || brg_profiling_start(heap, error))
     return error->status;
   start_pacer(heap);
   if (heap->options.trace) brg_tracing_enable();

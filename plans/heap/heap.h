@@ -4,8 +4,8 @@
 #include <brigade/heap.h>
 
 #include "plans/heap/cycle.h"
-#include "plans/heap/options.h"
 #include "plans/heap/world.h"
+#include "plans/options/options.h"
 #include "plans/pacing/pacer.h"
 #include "plans/pacing/teamwork.h"
 #include "plans/refs/finalizers.h"

@@ -50,7 +50,8 @@ struct brg_mutator *brg_attach(struct brg_heap *heap, void *thread, struct brg_e
   if (!member) return NULL;
   if (heap->binding.allows & BRG_CONSERVATIVE_STACKS) member->stack = &member->own_stack;
   if (!watch_for_exit() || (member->stack && !brg_stack_find_own(member->stack)) ||
-      (heap->profile && !(member->sampler = brg_sampler_create(heap->profile)))) {
+      (heap->profile &&
+       !(member->sampler = brg_sampler_create(heap->profile, &heap->binding, thread)))) {
     brg_fail(error, BRG_NO_MEMORY, "the system refuses what it takes to attach a thread");
     free(member);
     return NULL;
@@ -72,9 +73,9 @@ void brg_member_wind_up(struct brg_member *member) {
   struct brg_heap *heap = member->heap;
   brg_ramp_unwind(&member->mutator, (struct brg_ramp){0});
   brg_shade_flush(&heap->trace, &member->log);
-  if (member->sampler) brg_sampler_leave(member);
-  brg_handles_take_back(&heap->handles, &member->spare_handles, 0);
-  brg_handles_take_back(&heap->pins, &member->spare_pins, 0);
+  if (member->sampler) brg_sampler_leave(member->sampler);
+  brg_handles_trim_spare(&heap->handles, &member->spare_handles, 0);
+  brg_handles_trim_spare(&heap->pins, &member->spare_pins, 0);
   if (member->disable_depth > 0) brg_sub_relaxed(&heap->disablers, 1);
   brg_lock(&heap->space.lock);
   brg_heap_retire(heap, member);

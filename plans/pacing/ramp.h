@@ -15,6 +15,17 @@ struct brg_ramps {
   size_t depth, capacity;
 };
 
+/* Fails if the system refuses memory. */
+bool brg_ramps_push(struct brg_ramps *ramps, uintptr_t frame);
+
+/* Returns the bytes that the innermost phase suspended. */
+static inline uint64_t brg_ramps_pop(struct brg_ramps *ramps) {
+  return ramps->phases[--ramps->depth].bytes;
+}
+
+/* How many phases code with this stack frame can still be within. */
+size_t brg_ramps_depth_at(const struct brg_ramps *ramps, uintptr_t frame);
+
 /* With the space's lock: returns whether the bytes are suspended. */
 static inline bool brg_ramps_suspend(struct brg_ramps *ramps, struct brg_stats *stats,
                                      uint64_t bytes) {
@@ -24,6 +35,3 @@ static inline bool brg_ramps_suspend(struct brg_ramps *ramps, struct brg_stats *
   stats->suspended_bytes = brg_saturating_add(stats->suspended_bytes, bytes);
   return true;
 }
-
-/* Abandons the phases of brg_ramp_up that a longjmp has left, as far as the stack shows. */
-void brg_ramps_notice_jumps(struct brg_mutator *mutator);

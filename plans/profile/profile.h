@@ -4,15 +4,24 @@
  * lanes, a site. */
 #pragma once
 
+#include <brigade/scheduler.h>
+
 #include "plans/profile/large.h"
+
+struct brg_profile_spec {
+  const char *path;
+  const char *plan;                 /* its name, which must outlive the profile */
+  uint64_t interval;                /* bytes to a sample; 1 in exact mode */
+  const struct brg_arena *freeable; /* where the binding frees objects itself, or NULL */
+};
 
 struct brg_profile {
   /* Fixed at creation. */
   const char *plan;
-  uint64_t interval; /* bytes to a sample; 1 in exact mode */
-  char *path;        /* absolute */
-  int creator;       /* the process */
-  unsigned ordinal;  /* among its living heaps with this path, from 1; 0 until it has started */
+  uint64_t interval;
+  char *path;       /* absolute */
+  int creator;      /* the process */
+  unsigned ordinal; /* among its living heaps with this path, from 1 */
   struct brg_places places;
 
   struct brg_profile *next; /* under the lock of the list of profiles */
@@ -37,26 +46,27 @@ struct brg_profile {
   struct brg_lane lanes[BRG_LANES]; /* threads that are not attached use the first */
 };
 
-/* Does nothing unless the option is set. */
-enum brg_status brg_profile_start(struct brg_heap *heap, struct brg_error *error);
+struct brg_profile *brg_profile_start(const struct brg_profile_spec *spec, struct brg_error *error);
 
 /* Frees the profile, if there is one, after its last report. */
 void brg_profile_finish(struct brg_profile *profile);
 
-/* An allocation is about to fail. Safepoint. */
-void brg_profile_exhausted(struct brg_heap *heap);
+/* Writes a report to the profile's own file, or else says why not. It uses malloc and stdio. */
+void brg_profile_report(struct brg_profile *profile, const char *occasion);
+
+/* Whether the tables should grow, or free what they have retired. That may wait, and call malloc.
+ */
+static inline bool brg_profile_wants_upkeep(const struct brg_profile *profile) {
+  return brg_table_wants_upkeep(&profile->sites.table) || brg_table_wants_upkeep(&profile->blocks);
+}
+void brg_profile_keep_up(struct brg_profile *profile);
 
 /* For all profiles, with every heap's mutators stopped. */
 void brg_profiles_before_fork(void);
 void brg_profiles_after_fork(bool in_child);
 
-/* Declares the bucket in which records follow their objects, or end. */
-enum brg_status brg_profile_declare_sweep(struct brg_heap *heap, struct brg_error *error);
-
-/* Off-heap memory. The first is a safepoint; any thread may call the second, also in a pause. */
-void brg_profile_block_allocated(struct brg_mutator *mutator, const void *address, size_t bytes,
-                                 const void *caller);
-void brg_profile_block_freed(struct brg_heap *heap, const void *address, size_t bytes);
+/* The bucket in which records follow their objects, or end, once nothing more will be marked. */
+struct brg_bucket_spec brg_profile_sweep_spec(struct brg_profile *profile);
 
 /* A running mutator is about to free this object itself. */
 void brg_profile_large_freed(struct brg_profile *profile, brg_ref object);

@@ -3,8 +3,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "plans/heap/allocate.h"
-
 enum {
   SITES_PER_STACK = 8,
   HELD_AT_BIRTH_BYTES = 1 << 20,
@@ -27,18 +25,22 @@ static struct brg_lane *join_lane(struct brg_profile *profile) {
   return &lanes[best];
 }
 
-struct brg_sampler *brg_sampler_create(struct brg_profile *profile) {
+struct brg_sampler *brg_sampler_create(struct brg_profile *profile,
+                                       const struct brg_binding *binding, void *thread) {
   struct brg_sampler *sampler = calloc(1, sizeof *sampler);
   if (!sampler) return NULL;
+  sampler->profile = profile;
+  sampler->binding = binding;
+  sampler->thread = thread;
   sampler->lane = join_lane(profile);
   sampler->random = brg_mix(brg_now_ns()) + brg_thread_id();
   return sampler;
 }
 
-void brg_sampler_leave(struct brg_member *member) {
-  struct brg_lane *lane = member->sampler->lane;
+void brg_sampler_leave(struct brg_sampler *sampler) {
+  struct brg_lane *lane = sampler->lane;
   brg_lock(&lane->lock);
-  brg_lane_flush(lane, member->heap->profile->gauges);
+  brg_lane_flush(lane, sampler->profile->gauges);
   brg_unlock(&lane->lock);
   brg_sub_relaxed(&lane->threads, 1);
 }
@@ -72,28 +74,35 @@ static uint64_t draw_unchosen(struct brg_sampler *sampler, uint64_t cell_bytes, 
   return (uint64_t)cells * cell_bytes;
 }
 
-bool brg_sampler_chooses(struct brg_sampler *sampler, uint64_t bytes, uint64_t interval) {
-  return draw(sampler) * (double)interval <= (double)bytes;
+bool brg_sampler_chooses(struct brg_sampler *sampler, uint64_t bytes) {
+  return draw(sampler) * (double)sampler->profile->interval <= (double)bytes;
+}
+
+/* The choice comes before any safepoint. A pause empties the buffers, and what was drawn for them
+ * is then drawn afresh; that is fair only because the pause has not waited for a chosen cell. */
+bool brg_sampler_chooses_cell(struct brg_sampler *sampler, const struct brg_buffer *buffer,
+                              enum brg_kind kind, struct brg_size_class size, size_t *run_limit) {
+  uint64_t *unchosen = &sampler->unchosen[kind][size.index];
+  uint64_t interval = sampler->profile->interval;
+  if (buffer->limit)
+    *unchosen += (uint64_t)(buffer->limit - buffer->cursor);
+  else
+    *unchosen = draw_unchosen(sampler, size.cell_bytes, interval);
+  bool chosen = *unchosen == 0;
+  *unchosen =
+      chosen ? draw_unchosen(sampler, size.cell_bytes, interval) : *unchosen - size.cell_bytes;
+  *run_limit = size.cell_bytes + *unchosen;
+  return chosen;
 }
 
 /* ---- Recording ---- */
 
-void brg_sampler_keep_up(struct brg_member *member) {
-  struct brg_profile *profile = member->heap->profile;
-  if (!brg_table_wants_upkeep(&profile->sites.table) && !brg_table_wants_upkeep(&profile->blocks))
-    return;
-  brg_blocking_begin(&member->mutator);
-  brg_table_keep_up(&profile->sites.table);
-  brg_table_keep_up(&profile->blocks);
-  brg_blocking_end(&member->mutator);
-}
-
-struct brg_change brg_sampler_begin_record(struct brg_member *member, uint64_t bytes, bool off_heap,
-                                           const void *caller) {
-  struct brg_profile *profile = member->heap->profile;
-  struct brg_frames *frames = &member->sampler->frames;
-  struct brg_lane *lane = member->sampler->lane;
-  brg_frames_capture(frames, &member->heap->binding, member->thread, caller);
+struct brg_change brg_sampler_begin_record(struct brg_sampler *sampler, uint64_t bytes,
+                                           bool off_heap, const void *caller) {
+  struct brg_profile *profile = sampler->profile;
+  struct brg_frames *frames = &sampler->frames;
+  struct brg_lane *lane = sampler->lane;
+  brg_frames_capture(frames, sampler->binding, sampler->thread, caller);
   struct brg_site_key key = {(uint32_t)frames->length,
                              (uint8_t)((lane - profile->lanes) % SITES_PER_STACK), frames->native,
                              frames->cut, off_heap};
@@ -107,12 +116,12 @@ struct brg_change brg_sampler_begin_record(struct brg_member *member, uint64_t b
   };
 }
 
-static void record(struct brg_member *member, brg_ref object, uint64_t bytes, const void *caller) {
-  struct brg_profile *profile = member->heap->profile;
-  struct brg_lane *lane = member->sampler->lane;
-  struct brg_change change = brg_sampler_begin_record(member, bytes, false, caller);
-  struct brg_sampled sampled = {object, change.site, change.allocated,
-                                .floating = member->heap->cycle.marking,
+void brg_sampler_record(struct brg_sampler *sampler, brg_ref object, uint64_t bytes, bool floating,
+                        const void *caller) {
+  struct brg_profile *profile = sampler->profile;
+  struct brg_lane *lane = sampler->lane;
+  struct brg_change change = brg_sampler_begin_record(sampler, bytes, false, caller);
+  struct brg_sampled sampled = {object, change.site, change.allocated, .floating = floating,
                                 .large = bytes > BRG_MAX_SMALL_BYTES};
   if (change.site && brg_lane_track(lane, sampled)) {
     brg_places_note(profile, lane, lane->count - 1);
@@ -127,43 +136,4 @@ static void record(struct brg_member *member, brg_ref object, uint64_t bytes, co
     brg_add_relaxed(&profile->lost, 1);
   }
   brg_unlock(&lane->lock);
-}
-
-/* The choice comes before any safepoint. A pause empties the buffers, and what was drawn for them
- * is then drawn afresh; that is fair only because the pause has not waited for a chosen cell. */
-static bool choose_cell(struct brg_member *member, enum brg_kind kind, struct brg_size_class size) {
-  struct brg_sampler *sampler = member->sampler;
-  const struct brg_buffer *buffer = &member->mutator.buffers[kind][size.index];
-  uint64_t *unchosen = &sampler->unchosen[kind][size.index];
-  uint64_t interval = member->heap->profile->interval;
-  if (buffer->limit)
-    *unchosen += (uint64_t)(buffer->limit - buffer->cursor);
-  else
-    *unchosen = draw_unchosen(sampler, size.cell_bytes, interval);
-  bool chosen = *unchosen == 0;
-  *unchosen =
-      chosen ? draw_unchosen(sampler, size.cell_bytes, interval) : *unchosen - size.cell_bytes;
-  if (!member->heap->options.collect_every)
-    member->allocator.run_limit = size.cell_bytes + *unchosen;
-  return chosen;
-}
-
-brg_ref brg_sampler_allocate(struct brg_member *member, enum brg_kind kind, size_t bytes,
-                             const void *caller) {
-  struct brg_sampler *sampler = member->sampler;
-  bool small = bytes <= BRG_MAX_SMALL_BYTES;
-  struct brg_size_class size =
-      small ? brg_size_class_of(brg_max(bytes, 1))
-            : (struct brg_size_class){.cell_bytes = brg_round_up(bytes, BRG_PAGE_BYTES)};
-  bool chosen =
-      small ? choose_cell(member, kind, size)
-            : brg_sampler_chooses(sampler, size.cell_bytes, member->heap->profile->interval);
-  if (chosen) brg_sampler_keep_up(member);
-  brg_ref object = brg_allocate(member, kind, bytes);
-  if (!member->heap->options.collect_every) member->allocator.run_limit = 0;
-  if (!object) return NULL;
-  const struct brg_buffer *buffer = &member->mutator.buffers[kind][size.index];
-  if (small) sampler->unchosen[kind][size.index] -= (uint64_t)(buffer->limit - buffer->cursor);
-  if (chosen) record(member, object, size.cell_bytes, caller);
-  return object;
 }

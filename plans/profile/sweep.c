@@ -1,7 +1,7 @@
 /* In each collection, records follow the objects that have moved, and end with those that have
  * died. A nursery collection reads only the young records. */
-#include "plans/heap/heap.h"
 #include "plans/profile/profile.h"
+#include "plans/trace/trace.h"
 
 /* Neighbouring records often share a site, so their changes are gathered. */
 static void settle(struct brg_profile *profile, struct brg_change *change,
@@ -38,16 +38,21 @@ static void sweep_lane(struct brg_profile *profile, struct brg_lane *lane,
   for (size_t i = 0; i < BRG_MEASURES; i++) brg_add_relaxed(&profile->swept[i], swept[i]);
 }
 
+/* The words before it are for a range of lanes. */
+static struct brg_profile *profile_of(const struct brg_packet *packet) {
+  return packet->words[2].pointer;
+}
+
 static void sweep_lanes(struct brg_worker *worker, struct brg_packet *packet) {
-  struct brg_heap *heap = brg_heap_of(worker);
+  struct brg_profile *profile = profile_of(packet);
   for (struct brg_range one; brg_range_next(worker, packet, 1, &one);)
-    sweep_lane(heap->profile, &heap->profile->lanes[one.from], &heap->trace);
+    sweep_lane(profile, &profile->lanes[one.from], brg_trace_of(worker));
 }
 
 /* Until the resume there are only frees, so no peak comes between the tickets and end_sweep. */
 static void begin_sweep(struct brg_worker *worker, struct brg_packet *packet) {
   static const struct brg_packet_kind sweeping = {"sweep profile", sweep_lanes};
-  struct brg_profile *profile = brg_heap_of(worker)->profile;
+  struct brg_profile *profile = profile_of(packet);
   unsigned lanes = brg_load_relaxed(&profile->lanes_used);
   brg_lock(&profile->settling);
   for (struct brg_lane *lane = profile->lanes; lane < &profile->lanes[lanes]; lane++) {
@@ -59,29 +64,23 @@ static void begin_sweep(struct brg_worker *worker, struct brg_packet *packet) {
     profile->tickets[i] = brg_gauge_add(&profile->gauges[i], 0);
     brg_store_relaxed(&profile->swept[i], 0);
   }
-  *packet = (struct brg_packet){&sweeping, {{0}, {lanes}}};
+  *packet = (struct brg_packet){&sweeping, {{0}, {lanes}, {.pointer = profile}}};
   sweep_lanes(worker, packet);
 }
 
 static void end_sweep(struct brg_worker *worker, struct brg_packet *packet) {
-  (void)packet;
-  struct brg_heap *heap = brg_heap_of(worker);
-  struct brg_profile *profile = heap->profile;
+  struct brg_profile *profile = profile_of(packet);
   for (size_t i = 0; i < BRG_MEASURES; i++)
     brg_gauge_add(&profile->gauges[i], brg_load_relaxed(&profile->swept[i]));
   profile->collections++;
-  profile->full_collections += heap->trace.full;
+  profile->full_collections += brg_trace_of(worker)->full;
   brg_unlock(&profile->settling);
 }
 
-enum brg_status brg_profile_declare_sweep(struct brg_heap *heap, struct brg_error *error) {
+struct brg_bucket_spec brg_profile_sweep_spec(struct brg_profile *profile) {
   static const struct brg_packet_kind beginning = {"sweep profile", begin_sweep},
                                       ending = {"settle profile", end_sweep};
-  struct brg_bucket_spec spec = {.name = "profile",
-                                 .after = heap->buckets[BRG_BUCKET_FINALIZE],
-                                 .start = {&beginning},
-                                 .sentinel = {&ending}};
-  struct brg_bucket *bucket = brg_bucket_create(heap->schedule, &spec, error);
-  return bucket ? brg_bucket_wait_for(heap->buckets[BRG_BUCKET_RELEASE], bucket, error)
-                : error->status;
+  return (struct brg_bucket_spec){.name = "profile",
+                                  .start = {&beginning, {[2] = {.pointer = profile}}},
+                                  .sentinel = {&ending, {[2] = {.pointer = profile}}}};
 }

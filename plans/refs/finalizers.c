@@ -1,29 +1,23 @@
 #include "plans/refs/finalizers.h"
 
-#include "plans/heap/heap.h"
 #include "plans/spaces/large.h"
 #include "plans/trace/marker.h"
 
 enum { RECORDS_AT_ONCE = 256 };
 
-enum brg_status brg_finalize(struct brg_mutator *mutator, brg_ref ref,
-                             struct brg_finalizer finalizer) {
-  if (!ref || !finalizer.run) return BRG_INVALID;
-  struct brg_records *records = &brg_member_of(mutator)->heap->finalizers.records;
+bool brg_finalizers_add(struct brg_finalizers *finalizers, brg_ref ref,
+                        struct brg_finalizer finalizer) {
+  struct brg_records *records = &finalizers->records;
   brg_lock(&records->lock);
   bool room = brg_records_make_room(records);
   if (room)
     records->all[records->count++] =
         (struct brg_record){ref, {{finalizer.run, finalizer.data}}, finalizer.ordered};
   brg_unlock(&records->lock);
-  return room ? BRG_OK : BRG_NO_MEMORY;
+  return room;
 }
 
-size_t brg_finalizers_due(const struct brg_heap *heap) {
-  return brg_load_relaxed(&heap->finalizers.due);
-}
-
-static bool take_due(struct brg_finalizers *finalizers, struct brg_record *record) {
+bool brg_finalizers_take_due(struct brg_finalizers *finalizers, struct brg_record *record) {
   struct brg_records *records = &finalizers->records;
   brg_lock(&records->lock);
   size_t due = brg_load_relaxed(&finalizers->due);
@@ -35,16 +29,6 @@ static bool take_due(struct brg_finalizers *finalizers, struct brg_record *recor
   }
   brg_unlock(&records->lock);
   return due > 0;
-}
-
-size_t brg_run_finalizers(struct brg_mutator *mutator) {
-  struct brg_finalizers *finalizers = &brg_member_of(mutator)->heap->finalizers;
-  size_t count = 0;
-  for (struct brg_record record; take_due(finalizers, &record); count++) {
-    record.run(mutator, record.object, record.data);
-    brg_poll(mutator);
-  }
-  return count;
 }
 
 static void visit_records(void *first, size_t count, struct brg_visitor *visitor) {

@@ -19,6 +19,11 @@ struct brg_finalizers {
   enum brg_finalize_step step; /* of this collection */
 };
 
+/* For running mutators. The first fails if the system refuses memory, the second if none is due. */
+bool brg_finalizers_add(struct brg_finalizers *finalizers, brg_ref ref,
+                        struct brg_finalizer finalizer);
+bool brg_finalizers_take_due(struct brg_finalizers *finalizers, struct brg_record *record);
+
 void brg_finalizers_visit_due(struct brg_finalizers *finalizers, struct brg_visitor *visitor);
 
 /* A step for a sentinel, to be taken when marking has reached its fixpoint. Returns whether it has

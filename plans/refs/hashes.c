@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "plans/heap/heap.h"
+#include "plans/trace/trace.h"
 
 /* The cell that leads to the object's record, or the empty one where it would. Neighbours in
  * the heap get neighbouring cells, and so share cache lines; the odd step keeps them together. */
@@ -49,15 +49,10 @@ static uint64_t recorded_hash(struct brg_hashes *hashes, brg_ref object) {
   return hash;
 }
 
-uint64_t brg_identity_hash(struct brg_mutator *mutator, brg_ref ref) {
-  struct brg_heap *heap = brg_member_of(mutator)->heap;
-  const struct brg_arena *arena = &heap->space.arena;
-  size_t offset = brg_offset_of(arena, ref);
-  if (!heap->may_move || offset >= arena->span || !brg_block_at(arena, offset)->cell_bytes)
-    return brg_mix((uintptr_t)ref + BRG_GRANULE);
-  brg_lock(&heap->hashes.records.lock);
-  uint64_t hash = recorded_hash(&heap->hashes, ref);
-  brg_unlock(&heap->hashes.records.lock);
+uint64_t brg_hash_of_movable(struct brg_hashes *hashes, brg_ref object) {
+  brg_lock(&hashes->records.lock);
+  uint64_t hash = recorded_hash(hashes, object);
+  brg_unlock(&hashes->records.lock);
   return hash;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plans/refs/records.h"
+#include "scheduler/support.h"
 
 struct brg_hashes {
   struct brg_records records;
@@ -13,6 +14,13 @@ struct brg_hashes {
   size_t cell_count, cells_used, indexed;
   bool checked; /* in this collection */
 };
+
+static inline uint64_t brg_hash_of_fixed(brg_ref object) {
+  return brg_mix((uintptr_t)object + BRG_GRANULE);
+}
+
+/* For running mutators. 0 if the system refuses memory. */
+uint64_t brg_hash_of_movable(struct brg_hashes *hashes, brg_ref object);
 
 /* A step for a sentinel, once nothing more will be marked. Returns whether it has spawned work, and
  * so must be called again. */

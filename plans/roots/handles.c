@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "plans/heap/heap.h"
-
 /* Enough that each page is a packet of its own. */
 enum { PAGE_SLOTS = 2 * BRG_MAX_WHOLE_ARRAY, BATCH_SLOTS = 64 };
 
@@ -43,15 +41,16 @@ static void hand_out(struct brg_handles *handles, struct brg_spare_handles *spar
   brg_unlock(&handles->lock);
 }
 
-void brg_handles_take_back(struct brg_handles *handles, struct brg_spare_handles *spare,
-                           size_t keep) {
+void brg_handles_trim_spare(struct brg_handles *handles, struct brg_spare_handles *spare,
+                            size_t keep) {
   if (spare->count <= keep) return;
   brg_lock(&handles->lock);
   for (; spare->count > keep; spare->count--) push(&handles->free, pop(&spare->free));
   brg_unlock(&handles->lock);
 }
 
-static brg_slot *create(struct brg_handles *handles, struct brg_spare_handles *spare, brg_ref ref) {
+brg_slot *brg_handles_take(struct brg_handles *handles, struct brg_spare_handles *spare,
+                           brg_ref ref) {
   if (!spare->count) hand_out(handles, spare);
   if (!spare->count) return NULL;
   spare->count--;
@@ -60,35 +59,11 @@ static brg_slot *create(struct brg_handles *handles, struct brg_spare_handles *s
   return slot;
 }
 
-static void destroy(struct brg_handles *handles, struct brg_spare_handles *spare, brg_slot *slot) {
+void brg_handles_give_back(struct brg_handles *handles, struct brg_spare_handles *spare,
+                           brg_slot *slot) {
   if (!slot) return;
   push(&spare->free, slot);
-  if (++spare->count > 2 * (size_t)BATCH_SLOTS) brg_handles_take_back(handles, spare, BATCH_SLOTS);
-}
-
-brg_slot *brg_handle_create(struct brg_mutator *mutator, brg_ref ref) {
-  struct brg_member *member = brg_member_of(mutator);
-  return create(&member->heap->handles, &member->spare_handles, ref);
-}
-
-void brg_handle_destroy(struct brg_mutator *mutator, brg_slot *handle) {
-  struct brg_member *member = brg_member_of(mutator);
-  destroy(&member->heap->handles, &member->spare_handles, handle);
-}
-
-struct brg_pin *brg_pin(struct brg_mutator *mutator, brg_ref ref) {
-  struct brg_member *member = brg_member_of(mutator);
-  return (struct brg_pin *)create(&member->heap->pins, &member->spare_pins, ref);
-}
-
-void brg_unpin(struct brg_mutator *mutator, struct brg_pin *pin) {
-  struct brg_member *member = brg_member_of(mutator);
-  destroy(&member->heap->pins, &member->spare_pins, (brg_slot *)pin);
-}
-
-brg_ref brg_alloc_immortal(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
-  brg_ref ref = brg_alloc_slow(mutator, kind, bytes);
-  return ref && brg_pin(mutator, ref) ? ref : NULL;
+  if (++spare->count > 2 * (size_t)BATCH_SLOTS) brg_handles_trim_spare(handles, spare, BATCH_SLOTS);
 }
 
 static void visit_used(void *first, size_t count, struct brg_visitor *visitor) {

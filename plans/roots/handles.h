@@ -17,9 +17,15 @@ struct brg_spare_handles {
   size_t count;
 };
 
-/* Takes all of the spare slots but `keep`. */
-void brg_handles_take_back(struct brg_handles *handles, struct brg_spare_handles *spare,
-                           size_t keep);
+/* A slot that holds `ref`, or NULL if the system refuses memory. */
+brg_slot *brg_handles_take(struct brg_handles *handles, struct brg_spare_handles *spare,
+                           brg_ref ref);
+void brg_handles_give_back(struct brg_handles *handles, struct brg_spare_handles *spare,
+                           brg_slot *slot);
+
+/* Gives back all of the spare slots but `keep`. */
+void brg_handles_trim_spare(struct brg_handles *handles, struct brg_spare_handles *spare,
+                            size_t keep);
 
 void brg_handles_visit(const struct brg_handles *handles, struct brg_visitor *visitor);
 void brg_handles_destroy(struct brg_handles *handles);

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "plans/heap/heap.h"
-
 struct brg_root_range {
   struct cds_list_head link; /* first, as in a stack */
   void *first;
@@ -30,10 +28,6 @@ void brg_root_ranges_destroy(struct brg_root_ranges *ranges) {
   free_all(&ranges->stacks);
 }
 
-static struct brg_root_ranges *ranges_of(const struct brg_mutator *mutator) {
-  return &brg_member_of(mutator)->heap->ranges;
-}
-
 static void add(struct brg_root_ranges *ranges, struct cds_list_head *link,
                 struct cds_list_head *list) {
   brg_lock(&ranges->lock);
@@ -48,9 +42,8 @@ static void remove_and_free(struct brg_root_ranges *ranges, struct cds_list_head
   free(link);
 }
 
-struct brg_root_range *brg_roots_add(struct brg_mutator *mutator, void *first, size_t count,
-                                     const struct brg_element *element) {
-  struct brg_root_ranges *ranges = ranges_of(mutator);
+struct brg_root_range *brg_root_ranges_add(struct brg_root_ranges *ranges, void *first,
+                                           size_t count, const struct brg_element *element) {
   struct brg_root_range *range = malloc(sizeof *range);
   if (!range) return NULL;
   *range = (struct brg_root_range){.first = first, .count = count, .element = element};
@@ -59,31 +52,21 @@ struct brg_root_range *brg_roots_add(struct brg_mutator *mutator, void *first, s
   return range;
 }
 
-void brg_roots_remove(struct brg_mutator *mutator, struct brg_root_range *range) {
-  if (range) remove_and_free(ranges_of(mutator), &range->link);
+void brg_root_ranges_remove(struct brg_root_ranges *ranges, struct brg_root_range *range) {
+  if (range) remove_and_free(ranges, &range->link);
 }
 
-struct brg_stack *brg_stack_add(struct brg_mutator *mutator, void *low, size_t bytes) {
-  if (!brg_member_of(mutator)->stack) {
-    brg_report("brg_stack_add needs a binding that allows BRG_CONSERVATIVE_STACKS");
-    return NULL;
-  }
+struct brg_stack *brg_root_ranges_add_stack(struct brg_root_ranges *ranges, void *low,
+                                            size_t bytes) {
   struct brg_stack *stack = malloc(sizeof *stack);
   if (!stack) return NULL;
   *stack = (struct brg_stack){.low = (uintptr_t)low, .high = (uintptr_t)low + bytes};
-  add(ranges_of(mutator), &stack->link, &ranges_of(mutator)->stacks);
+  add(ranges, &stack->link, &ranges->stacks);
   return stack;
 }
 
-void brg_stack_remove(struct brg_mutator *mutator, struct brg_stack *stack) {
-  if (stack) remove_and_free(ranges_of(mutator), &stack->link);
-}
-
-void brg_stack_switch(struct brg_mutator *mutator, struct brg_stack *next) {
-  struct brg_member *member = brg_member_of(mutator);
-  if (!member->stack) return;
-  brg_stack_capture(member->stack);
-  member->stack = next ? next : &member->own_stack;
+void brg_root_ranges_remove_stack(struct brg_root_ranges *ranges, struct brg_stack *stack) {
+  if (stack) remove_and_free(ranges, &stack->link);
 }
 
 static void visit_ranges(struct cds_list_head *list, struct brg_visitor *visitor) {

@@ -26,7 +26,7 @@ endfunction()
 brigade_add_fuzzer(reader SOURCES bindings/example-vm/reader.c bindings/example-vm/compiler.c
   LIBRARIES example_vm SEEDS ${PROJECT_SOURCE_DIR}/bindings/example-vm/programs)
 brigade_add_fuzzer(options
-  SOURCES plans/heap/options.c plans/heap/option_values.c scheduler/policies/choice.c
+  SOURCES plans/options/options.c plans/options/values.c scheduler/policies/choice.c
   LIBRARIES brigade_static WRAP dlopen dlerror)
 brigade_add_fuzzer(cgroup SOURCES scheduler/machine.c LIBRARIES brigade_static WRAP open)
 brigade_add_fuzzer(profile

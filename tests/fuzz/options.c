@@ -1,6 +1,6 @@
 /* A libFuzzer target for option text, policies included. It must be refused with a reason, or each
  * option must print as a text that means the same again. */
-#include "plans/heap/options.h"
+#include "plans/options/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -13,9 +13,18 @@ static _Noreturn void give_up(const char *reason) {
   abort();
 }
 
+/* As the manual says, so that the tests do not take the library's word for it. */
 static unsigned needs_of(const struct brg_plan *plan) {
-  return plan->needs | (plan->nursery || plan->concurrent ? BRG_BARRIER : 0) |
-         (plan->nursery == BRG_COPYING_NURSERY ? BRG_MOVING : 0);
+  static const struct plan demanding[] = {
+      {"sticky-mark-sweep", BRG_BARRIER},
+      {"concurrent-mark-sweep", BRG_BARRIER},
+      {"gen-immix", BRG_BARRIER | BRG_MOVING},
+      {"gen-copy", BRG_BARRIER | BRG_MOVING},
+      {"semispace", BRG_MOVING},
+  };
+  for (size_t i = 0; i < sizeof demanding / sizeof *demanding; i++)
+    if (strcmp(demanding[i].name, plan->name) == 0) return demanding[i].needs;
+  return 0;
 }
 
 static unsigned traits_of(const struct brg_plan *plan) {

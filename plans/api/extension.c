@@ -1,5 +1,5 @@
 /* A VM's own buckets, and what their packets may ask of a collection. */
-#include "plans/heap/heap.h"
+#include "plans/heap/buckets.h"
 #include "plans/trace/marker.h"
 #include "scheduler/bucket.h"
 #include "scheduler/worker.h"
@@ -11,10 +11,8 @@ struct brg_bucket *brg_heap_add_bucket(struct brg_heap *heap, enum brg_heap_buck
              "a heap's bucket needs a packet with a kind, and a place before BRG_BUCKET_RELEASE");
     return NULL;
   }
-  struct brg_bucket_spec spec = {start.kind->name, heap->buckets[after], .start = start};
-  struct brg_bucket *bucket = brg_bucket_create(heap->schedule, &spec, error);
-  if (!bucket || brg_bucket_wait_for(heap->buckets[after + 1], bucket, error)) return NULL;
-  return bucket;
+  struct brg_bucket_spec spec = {start.kind->name, .start = start};
+  return brg_buckets_insert(heap, after, spec, error);
 }
 
 /* Outside these bounds the marks belong to no trace, and a table would silently lose live objects

@@ -1,4 +1,4 @@
-#include "plans/heap/option_values.h"
+#include "plans/options/values.h"
 
 #include <ctype.h>
 #include <inttypes.h>

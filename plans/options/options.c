@@ -1,10 +1,10 @@
-#include "plans/heap/options.h"
+#include "plans/options/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "plans/heap/option_values.h"
+#include "plans/options/values.h"
 #include "scheduler/support.h"
 
 #define FIELD(name) offsetof(struct brg_options, name)
