@@ -1,4 +1,4 @@
-"""The .deb and the source tarball that CPack makes, and the man pages."""
+"""The .deb files and the source tarball that CPack makes, and the man pages."""
 import re
 import tarfile
 import unittest
@@ -9,29 +9,36 @@ from tests.support.project import BRIGADE, BUILD, SOURCE, run
 
 
 class Archives(InstalledTest):
-    def pack(self, config: str, pattern: str) -> Path:
+    def pack(self, config: str, *patterns: str) -> list[Path]:
         run("cpack", "--config", BUILD / config, "-B", self.scratch / "out", cwd=BUILD)
-        [archive] = (self.scratch / "out").glob(pattern)
-        return archive
+        return [file for pattern in patterns for file in (self.scratch / "out").glob(pattern)]
 
-    def test_the_deb_names_its_needs_and_serves_a_binding(self) -> None:
-        deb = self.pack("CPackConfig.cmake", "brigade_*.deb")
-        needs = run("dpkg-deb", "--field", deb, "Depends").stdout
-        for package in "libc6", "liburcu-dev", "libjansson":
-            self.assertIn(package, needs)
-        self.assertNotIn("brigade", needs)
-
+    def unpack(self, deb: Path) -> set[str]:
+        """Extracts the package, and returns those that it depends on."""
         run("dpkg-deb", "--extract", deb, self.scratch / "root")
+        needs = run("dpkg-deb", "--field", deb, "Depends").stdout
+        return {need.split()[0] for need in needs.split(",")}
+
+    def test_one_deb_serves_a_binding_and_another_adds_the_tools(self) -> None:
+        library, tools = self.pack("CPackConfig.cmake", "libbrigade-dev_*.deb",
+                                   "brigade-tools_*.deb")
         usr = self.scratch / "root/usr"
+
+        needs = self.unpack(library)
+        self.assertIn("liburcu-dev", needs)
+        self.assertEqual({need for need in needs if not need.startswith(("liburcu", "libgcc"))},
+                         {"libc6"})
         self.libraries = next(usr.rglob("libbrigade.a")).parent
         self.assertIn("sum 5000050000", run(self.compile(usr / "share/doc/brigade/bindings/"
                                                          "minimal/minimal.c")).stdout)
+
+        self.assertLessEqual({"libbrigade-dev", "libjansson4", "libgc1"}, self.unpack(tools))
         self.assertIn("wall_ms", run(usr / "bin/brigade", "bench", "vm", "-r1", "sort").stdout)
         self.assertTrue((usr / "share/doc/brigade/docs/porting.md").is_file())
         self.assertTrue((usr / "share/man/man1/brigade.1").is_file())
 
     def test_the_tarball_holds_just_the_sources_and_configures(self) -> None:
-        tarball = self.pack("CPackSourceConfig.cmake", "brigade-*.tar.gz")
+        [tarball] = self.pack("CPackSourceConfig.cmake", "brigade-*.tar.gz")
         with tarfile.open(tarball) as archive:
             names = {member.name.split("/", 1)[1] for member in archive if member.isfile()}
         self.assertLessEqual({"CMakeLists.txt", "LICENSE", "tools/dev", ".clang-tidy"}, names)
