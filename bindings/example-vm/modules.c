@@ -53,13 +53,16 @@ value load_module(struct thread *t, const char *path, const char *text, size_t l
   return pop(t);
 }
 
+bool note_loading(struct thread *t, const char *path) {
+  char key[1 + PATH_MAX] = "("; /* which no name in a script can start with */
+  return !realpath(path, key + 1) || define(t, intern_text(t, key, strlen(key)), TRUE_VALUE);
+}
+
 value import_module(struct thread *t, const char *name) {
   const char *importer = text_of(get(t->code, CODE_FILE)), *slash = strrchr(importer, '/');
   int folder_length = slash && name[0] != '/' ? (int)(slash + 1 - importer) : 0;
-  char path[PATH_MAX], key[1 + PATH_MAX] = "("; /* which no name in a script can start with */
+  char path[PATH_MAX];
   if (snprintf(path, sizeof path, "%.*s%s", folder_length, importer, name) >= PATH_MAX)
     fail(t, "the module's path is too long");
-  if (!realpath(path, key + 1)) fail(t, "cannot read %s: %s", path, strerror(errno));
-  bool is_new = define(t, intern_text(t, key, strlen(key)), TRUE_VALUE);
-  return load_module(t, path, is_new ? NULL : "", 0);
+  return load_module(t, path, note_loading(t, path) ? NULL : "", 0);
 }

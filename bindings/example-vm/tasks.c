@@ -65,7 +65,9 @@ void suspend_task(struct thread *t, value awaited) {
   set(t, t->task, TASK_RESUME, t->frame);
   for (value first; !same(first = get(awaited, TASK_WAITERS), awaited);) {
     set(t, t->task, TASK_OLDER, first);
-    if (compare_and_set(t, awaited, TASK_WAITERS, first, t->task)) return;
+    if (!compare_and_set(t, awaited, TASK_WAITERS, first, t->task)) continue;
+    t->suspended++;
+    return;
   }
   make_ready(t, t->task);
 }
@@ -78,6 +80,7 @@ void finish_task(struct thread *t, value result) {
   while (!is_nil(waiter)) {
     value next = get(waiter, TASK_OLDER);
     make_ready(t, waiter);
+    t->suspended--;
     waiter = next;
   }
 }

@@ -106,10 +106,23 @@ struct script {
 static void run_script(struct thread *t, const void *data) {
   const struct script *script = data;
   if (!script->task) fail(t, "out of memory");
+  if (!script->text) note_loading(t, script->path);
   push(t, load_module(t, script->path, script->text, script->text ? strlen(script->text) : 0));
   *script->task = to_object(fork_task(t));
   run_tasks(t);
   check_for_deadlock(t, from_object(*script->task)); /* an earlier error takes precedence */
+}
+
+/* Tasks that wait for each other are garbage, unless the script joins one: only a count remains. */
+static void check_for_forgotten_deadlock(struct vm *vm, const char *path) {
+  long waiting = 0;
+  for (struct thread *t = vm->threads; t < vm->threads + vm->thread_count; t++) {
+    waiting += t->suspended;
+    t->suspended = 0;
+  }
+  if (waiting > 0 && !vm->error.message[0])
+    snprintf(vm->error.message, sizeof vm->error.message,
+             "%s: deadlock: a task that was never joined is still waiting", path);
 }
 
 bool vm_run(struct vm *vm, const char *path, const char *text, struct vm_error *error) {
@@ -127,6 +140,7 @@ bool vm_run(struct vm *vm, const char *path, const char *text, struct vm_error *
   forget_tasks(self);
   /* The others may need a collection before they end, and it must not wait for this thread. */
   while (--next > self) brg_blocking_call(self->mutator, join_thread, next);
+  check_for_forgotten_deadlock(vm, path);
   *error = vm->error;
   return !error->message[0];
 }

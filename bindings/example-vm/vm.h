@@ -35,7 +35,8 @@ struct thread {
   value *stack, *top;               /* the running function's operands, then C code's values */
   const struct position *compiling; /* if set, it is where errors are, and not at `pc` */
   struct task_queue ready;
-  char *scratch; /* from malloc */
+  long suspended; /* tasks that it has suspended, less those that it has resumed */
+  char *scratch;  /* from malloc */
   jmp_buf *on_error;
   pthread_t id;
 } __attribute__((aligned(64)));

@@ -44,6 +44,7 @@ static const struct example meanings[] = {
      "0 48271"},
     {"\xef\xbb\xbf; saved on Windows\r\n(print\t\"a\r\nb\")\r\n(oops)",
      "a\nb\ntest.sexp:4: 'oops' is not defined"},
+    {"; saved on an old Mac\r(print \"a\rb\")\r(oops)", "a\nb\ntest.sexp:4: 'oops' is not defined"},
 };
 
 static const struct example mistakes[] = {
@@ -83,6 +84,8 @@ static const struct example mistakes[] = {
     {"(join 1)", "test.sexp:1: expected a task, not an integer"},
     {"(define t nil)\n(set! t (fork (let wait () (if t (join t) (wait)))))\n(join t)",
      "test.sexp:3: deadlock: every task is waiting for another"},
+    {"(define u nil) (set! u (fork (let wait () (if u (join u) (wait)))))",
+     "test.sexp: deadlock: a task that was never joined is still waiting"},
     {"(fork (error 'stop)) (let spin () (spin))", "test.sexp:1: stop"},
     {"\n(import \"absent\")", "test.sexp:2: cannot read absent: No such file or directory"},
     {"(import \".\")", "test.sexp:1: cannot read .: Is a directory"},
