@@ -5,9 +5,8 @@ pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL glib-2.0 jansso
 add_executable(brigade_command main.c installation.c)
 set_target_properties(brigade_command PROPERTIES
   OUTPUT_NAME brigade RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_include_directories(brigade_command PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(brigade_command PRIVATE BRIGADE_LIBDIR="${CMAKE_INSTALL_LIBDIR}")
-target_link_libraries(brigade_command PRIVATE brigade_static PkgConfig::TOOL_LIBRARIES)
+target_link_libraries(brigade_command PRIVATE brigade_common brigade_static)
 install(TARGETS brigade_command DESTINATION bin)
 
 # brigade_add_part(TARGET) builds a program or module into libexec/brigade/ and installs it there.
@@ -21,6 +20,7 @@ function(brigade_add_part target)
   add_dependencies(brigade_command ${target})
 endfunction()
 
+add_subdirectory(common)
 add_subdirectory(page)
 add_subdirectory(bench)
 add_subdirectory(options)

@@ -54,6 +54,11 @@ class Command(ScratchTest):
         self.assertEqual(run(VM, "a.sexp", cwd=self.scratch, status=1).stderr,
                          "my lib/c.sexp:2: division by zero\n")
 
+    def test_a_script_that_is_imported_back_runs_once(self) -> None:
+        (self.scratch / "a.sexp").write_text('(print 1) (import "b.sexp")')
+        (self.scratch / "b.sexp").write_text('(import "./a.sexp") (print 2)')
+        self.assertEqual(run(VM, "a.sexp", cwd=self.scratch).stdout, "1\n2\n")
+
     def test_the_profiler_blames_the_lines_of_a_script(self) -> None:
         (self.scratch / "a.sexp").write_text("(define (big)\n  (make-vector 1000000))\n"
                                              "(define (outer) (list (big)))\n"
@@ -90,6 +95,12 @@ class Benchmarks(unittest.TestCase):
     def test_both_suites_run(self) -> None:
         self.assertIn("wall_ms", run(BRIGADE, "bench", "vm", "-r1", "sort").stdout)
         self.assertIn("read_ns", run(BRIGADE, "bench", "slots", "-r1", "0").stdout)
+
+    def test_any_scale_and_number_of_threads_can_be_asked_for(self) -> None:
+        report = json.loads(run(BRIGADE, "bench", "vm", "-r1", "--json", "-m3", "tasks:500").stdout)
+        self.assertEqual(report["cases"][0]["subject"]["runs"][0]["checksum"], "500")
+        self.assertIn("from 1 to 64", run(BRIGADE, "bench", "vm", "-m", "two", "sort",
+                                          status=2).stderr)
 
 
 if __name__ == "__main__":

@@ -74,6 +74,26 @@ class Input(ScratchTest):
         path = self.graph(run(BRIGADE, "sim", "--print-graph", "fixpoint").stdout)
         self.assertEqual(rows(path)[0]["mean_ns"], rows("Fixpoint")[0]["mean_ns"])
 
+    def test_a_printed_graph_keeps_every_nanosecond(self) -> None:
+        graph = {"buckets": [{"name": "a", "packets": [{"us": 59999999.999}]}]}
+        printed = run(BRIGADE, "sim", "--print-graph", self.graph(json.dumps(graph))).stdout
+        self.assertEqual(json.loads(printed), graph)
+
+    def test_many_empty_packets_get_few_rounds(self) -> None:
+        graph = {"buckets": [{"name": "a", "packets": [{"count": 20000}]}]}
+        self.assertEqual(rows(self.graph(json.dumps(graph)))[0]["rounds"], 5)
+
+    def test_a_name_stays_text_in_the_table_and_keeps_it_aligned(self) -> None:
+        name = "é\x1b\n.json"
+        (self.scratch / name).write_text(run(BRIGADE, "sim", "--print-graph", "tiny").stdout)
+        lines = run(BRIGADE, "sim", name, "tiny", cwd=self.scratch).stdout.splitlines()
+        self.assertTrue(lines[1].startswith(r"é\u001b\u000a.json "), lines)
+        self.assertEqual(len({len(line) for line in lines[:3]}), 1, lines)
+
+    def test_the_table_outlives_a_page_that_cannot_be_written(self) -> None:
+        done = run(BRIGADE, "sim", "tiny", "--html", self.scratch / "missing/p.html", status=2)
+        self.assertIn("adaptive", done.stdout)
+
     def test_a_parameter_of_a_loaded_policy_is_swept(self) -> None:
         soon, never = rows("small", "-p", str(BUILD / "libexec/brigade/patient.so"),
                            "--sweep", "delay-us = 0, 1000")
@@ -108,7 +128,7 @@ class Input(ScratchTest):
         def packet(**fields: object) -> str:
             return json.dumps({"buckets": [{"name": "a", "packets": [fields]}]})
 
-        for text, cause in (("", "graph.json:1"), ("[]", "Expected object"),
+        for text, cause in (("", "graph.json is not JSON: line 1"), ("[]", "Expected object"),
                             ('{"buckets": []}', "1 to 63"),
                             ('{"buckets": [{"name": "a"}, {"name": "a"}]}', "two buckets"),
                             ('{"buckets": [{"name": "a", "after": ["a"]}]}', "above it"),
@@ -128,7 +148,8 @@ class Input(ScratchTest):
                                  (["--cores="], "no value"), (["--late=nan"], "late"),
                                  (["--seed=-1"], "--seed"), (["tiney"], "tiney"),
                                  (["-p", "fast"], "wake-all"), (["--sweep=spin=1"], "'spin'"),
-                                 (["--sweep=spin-us=-1"], "spin-us"),
+                                 (["--sweep=spin-us=-1"], "spin-us"), (["-p", ""], "no policy"),
+                                 (["tiny", "--collection=3"], "folder of a trace"),
                                  ([str(self.scratch)], "trace"),
                                  (["-pabolished", "--frozen=1"], "never finish"),
                                  (["--timeline=t.html"], "one run"),

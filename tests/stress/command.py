@@ -1,6 +1,9 @@
 """`brigade stress`, and a user's policy in a real VM. No test depends on timing."""
 import json
 import re
+import signal
+import subprocess
+import time
 import unittest
 from pathlib import Path
 
@@ -13,7 +16,7 @@ class Stress(ScratchTest):
     def build_policy(self, first_statement: str = "") -> Path:
         """The example policy, which does something more before it decides whom to wake."""
         source, module = self.scratch / "mine.c", self.scratch / "my policy.so"
-        source.write_text("#include <stdlib.h>\n#include <unistd.h>\n"
+        source.write_text("#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
                           + EXAMPLE.replace("  bool overdue", first_statement + "bool overdue"))
         run(CC, "-shared", "-fPIC", f"-I{SOURCE}/scheduler/include", source, "-o", module)
         return module
@@ -43,6 +46,21 @@ class Stress(ScratchTest):
             self.assertIn("bucket trace: ", report)
             self.assertRegex(report, f"Repeat with: brigade stress .* -p '{re.escape(str(module))}'"
                                      " --trials 1 --seed 1\n")
+
+    def test_a_run_that_was_suspended_has_not_hung(self) -> None:
+        module = self.build_policy('static int begun; if (!begun++) puts(""), fflush(stdout);')
+        with subprocess.Popen([BRIGADE, "stress", "tree", "--patience=3", "--workers=2",
+                               "--rounds=100", "-p", module], stdout=subprocess.PIPE) as process:
+            assert process.stdout
+            process.stdout.readline()
+            process.send_signal(signal.SIGSTOP)
+            time.sleep(4.5)
+            process.send_signal(signal.SIGCONT)
+            self.assertEqual(process.wait(), 0)
+
+    def test_calibration_refuses_what_it_would_ignore(self) -> None:
+        for argument, cause in (("tiny", "no GRAPH"), ("--html=p.html", "--html")):
+            self.assertIn(cause, run(BRIGADE, "stress", "--calibrate", argument, status=2).stderr)
 
     def test_policies_are_compared_side_by_side(self) -> None:
         report = json.loads(run(BRIGADE, "stress", "tiny", "--json", "--workers=4", "--rounds=5",

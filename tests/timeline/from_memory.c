@@ -40,25 +40,47 @@ static void test_rounds_stand_in_for_pauses_and_percentiles_are_ranks(void) {
   CU_ASSERT(says(summary, "heaps.0.worst.0.diagnosis", "One long packet: “part”"));
 }
 
+/* `buckets` is JSON, with ' for ". */
+static bool replays_as(const struct timeline *timeline, const char *buckets) {
+  g_autofree char *text = g_strdelimit(g_strdup(buckets), "'", '"');
+  json_auto_t *expected = json_loads(text, 0, NULL);
+  json_auto_t *graph = timeline_packet_graph(timeline, 0, NULL);
+  return json_equal(json_object_get(graph, "buckets"), expected);
+}
+
 static void test_round_reads_as_a_packet_graph(void) {
   struct timeline *timeline = timeline_create();
   for (uint64_t round = 1; round <= 3; round++)
     send_round(timeline, round * MS, round == 2 ? 900 : 100);
   timeline_finish(timeline);
   g_autoptr(GError) error = NULL;
-  CU_ASSERT_PTR_NULL(packet_graph_create(timeline, 4, &error));
+  CU_ASSERT_PTR_NULL(timeline_packet_graph(timeline, 4, &error));
   CU_ASSERT(error && strstr(error->message, "numbered 4"));
-  struct packet_graph *graph = packet_graph_create(timeline, 0, NULL);
-  CU_ASSERT_FATAL(graph && graph->buckets->len == 3 && graph->packets->len == 3);
-  CU_ASSERT(graph->number == 2 && graph->workers == 2 && graph->duration_ns == 950);
-  const struct graph_bucket *buckets = &g_array_index(graph->buckets, struct graph_bucket, 0);
-  const struct graph_packet *packets = &g_array_index(graph->packets, struct graph_packet, 0);
-  CU_ASSERT(buckets[0].after == 0 && buckets[1].after == 0 && buckets[2].after == 1);
-  CU_ASSERT_STRING_EQUAL(packets[1].kind, "part");
-  CU_ASSERT(packets[1].work_ns == 900 && packets[1].begin_ns == 30 && packets[1].worker == 1);
-  CU_ASSERT(!packets[0].stolen && packets[1].stolen && !packets[2].stolen);
-  CU_ASSERT_EQUAL(packets[2].bucket, 2);
-  packet_graph_destroy(graph);
+  CU_ASSERT(replays_as(
+      timeline,
+      "[{'name':'1 "
+      "first','after':[],'packets':[{'name':'part','us':0.9},{'name':'split','us':0.03}]},"
+      "{'name':'2 beside','after':[],'packets':[]},"
+      "{'name':'3 last','after':['1 first'],'packets':[{'name':'tidy','us':0.001}]}]"));
+  timeline_destroy(timeline);
+}
+
+static void test_buckets_of_one_name_replay_apart(void) {
+  struct timeline *timeline = timeline_create();
+  SEND(timeline, 0, MAIN, stop_request, "main", 0);
+  SEND(timeline, 0, MAIN, collection_begin, 1, "request", "full", 0);
+  for (uint64_t at = 1000; at <= 3000; at += 2000) {
+    SEND(timeline, at, MAIN, bucket_open, "sweep");
+    SEND(timeline, at, MAIN, packet_begin, "table", "sweep");
+    SEND(timeline, 2 * at, MAIN, packet_end, "table");
+    SEND(timeline, 2 * at, MAIN, bucket_drained, "sweep");
+  }
+  SEND(timeline, MS, MAIN, collection_end, 1, 0, 0, 0);
+  timeline_finish(timeline);
+  CU_ASSERT(
+      replays_as(timeline,
+                 "[{'name':'1 sweep','after':[],'packets':[{'name':'table','us':1.0}]},"
+                 "{'name':'2 sweep','after':['1 sweep'],'packets':[{'name':'table','us':3.0}]}]"));
   timeline_destroy(timeline);
 }
 
@@ -188,7 +210,7 @@ static void test_events_in_any_order_give_whole_reports(void) {
         timeline_sink(timeline)->lose(timeline_sink(timeline), (struct loss){now_ns, now_ns + MS});
     }
     timeline_finish(timeline);
-    packet_graph_destroy(packet_graph_create(timeline, 0, NULL));
+    json_decref(timeline_packet_graph(timeline, 0, NULL));
     CU_ASSERT(timeline_write_page(timeline, "random", path, NULL));
     CU_ASSERT(timeline_write_perfetto(timeline, path, NULL));
     json_auto_t *exported = json_load_file(path, 0, NULL), *summary = timeline_summary(timeline, 3);
@@ -212,6 +234,7 @@ int main(int argc, char **argv) {
       (struct brg_test[]){
           BRG_TEST(test_rounds_stand_in_for_pauses_and_percentiles_are_ranks),
           BRG_TEST(test_round_reads_as_a_packet_graph),
+          BRG_TEST(test_buckets_of_one_name_replay_apart),
           BRG_TEST(test_notify_pairs_with_its_unpark_in_any_order),
           BRG_TEST(test_heaps_that_share_a_helper_are_told_apart),
           BRG_TEST(test_pause_that_the_trace_joins_midway_keeps_its_length),

@@ -65,6 +65,7 @@ class Refusals(ReadingTest):
             self.assert_refused(": '".join(flag.split("=")), self.output, flag, status=2)
         self.assert_refused("before --to", self.output, "--from=2", "--to=1", status=2)
         self.assert_refused("no event lies between", self.output, "--from=9999")
+        self.assert_refused("no event lies between", self.output, "--from=1.5 min")
         for flag in ("--html", "--perfetto"):
             self.assert_refused("nowhere/x: No such", self.output, flag, self.scratch / "nowhere/x")
             self.assert_refused("/dev/full: No space", self.output, flag, "/dev/full")

@@ -26,7 +26,7 @@ class RealPrograms(unittest.TestCase):
         for arguments, cause in ((["tres"], "'tres'"), (["--rounds=0"], "--rounds"),
                                  (["--timeout=soon"], "'soon'"), (["trees", "-x", "2"], "-x"),
                                  (["-w 2x trees"], "-w 2x"), (["-x", "nan", "trees"], "-x nan"),
-                                 (["-o", "colour=red"], "colour"),
+                                 (["-o", "färg=red"], "färg"), (["features", "weak@5x"], "COUNT"),
                                  (["scheduler", "-w", "2", "burst"], "no flags")):
             with self.subTest(arguments):
                 self.assertIn(cause, run(BRIGADE, "bench", *arguments, status=2).stderr)
@@ -87,7 +87,7 @@ class ScriptedPrograms(ScratchTest):
 
     def test_a_case_means_the_same_however_it_is_typed(self) -> None:
         for typed in (["-b 2 -w 8 pause-small"], ["-w", "8", "-b2", "pause-small"],
-                      ["--case= -w8  -b 2 Pause-Small\r"], ["-b 2 -w 8 pause-small"] * 2):
+                      [" -w8  -b 2 Pause-Small\r"], ["-b 2 -w 8 pause-small"] * 2):
             (case,) = self.cases("-r1", *typed)
             self.assertEqual((case["case"], case["figures"][0]["target"]),
                              ("-b 2 -w 8 pause-small", 4))
@@ -107,7 +107,8 @@ class ScriptedPrograms(ScratchTest):
 
     def test_a_bad_run_of_brigade_fails_and_yields_no_figure(self) -> None:
         for step, failure in ((self.prints(50, checksum=8), "checksums differ"),
-                              ("kill -KILL $$", "Killed"), ("echo oops", "not JSON")):
+                              ("kill -KILL $$", "Killed"), ("echo oops", "not JSON"),
+                              (r"printf 'caf\351' >&2; exit 1", "caf\ufffd")):
             (self.scratch / "log").write_text("")
             self.script("brigade", self.prints(50), step, self.prints(50))
             bad, next_case = self.cases("-r2", "splay", "cache", status=1)
@@ -115,6 +116,11 @@ class ScriptedPrograms(ScratchTest):
             self.assertEqual([(row["subject"], row["met"]) for row in bad["figures"]],
                              [(None, False)] * 2)
             self.assertEqual(next_case["figures"][0]["subject"], 50)
+
+    def test_a_suite_on_libgc_refuses_to_run_without_it(self) -> None:
+        for suite in ("libgc", "vms"):
+            done = run(self.scratch / "bin/brigade", "bench", suite, status=1)
+            self.assertIn("libgc.so.1 is missing", done.stderr)
 
     def test_a_hung_run_is_ended(self) -> None:
         self.script("brigade", "exec sleep 100")

@@ -1,10 +1,11 @@
 """The suites ramp, latency and features of `brigade bench`. No test depends on a time."""
 import json
+import shutil
 import unittest
 from pathlib import Path
 from typing import Any
 
-from tests.support.project import BRIGADE, SOURCE, ScratchTest, run
+from tests.support.project import BRIGADE, BUILD, SOURCE, ScratchTest, run
 
 
 def bench(*arguments: str | Path) -> dict[str, Any]:
@@ -52,6 +53,15 @@ class Suites(ScratchTest):
             if case["figures"][0]["baseline"] is None:
                 lacking.add(name.split("@")[0])
         self.assertEqual(lacking, {"ephemerons", "pins", "hashes"})
+
+    def test_an_install_may_have_spaces_and_signs_in_its_path(self) -> None:
+        prefix = self.scratch / "my tools=new"
+        (prefix / "bin").mkdir(parents=True)
+        for folder in BUILD.glob("lib*"):
+            (prefix / folder.name).symlink_to(folder)
+        command = shutil.copy(BRIGADE, prefix / "bin")
+        for suite, case in (("vms", "guile-start"), ("libgc", "rewire")):
+            run(command, "bench", suite, "-r1", case, env={"XDG_CACHE_HOME": str(self.scratch)})
 
     def test_a_page_that_cannot_be_had_is_an_error(self) -> None:
         self.assertIn("no plots", run(BRIGADE, "bench", "--html", "a.html", status=2).stderr)

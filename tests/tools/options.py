@@ -11,14 +11,25 @@ class Command(unittest.TestCase):
         names = [line.split()[0] for line in lines if line.startswith("  ")]
         self.assertIn("bench", names)
         for name in names:
-            self.assertIn(f"brigade {name}", run(BRIGADE, name, "--help").stdout)
+            text = run(BRIGADE, name, "--help").stdout
+            self.assertIn(f"brigade {name}", text)
+            self.assertEqual(run(BRIGADE, "help", name.upper()).stdout, text)
 
     def test_unknown_command_is_named(self) -> None:
         self.assertIn("'bensh'", run(BRIGADE, "bensh", status=2).stderr)
 
     def test_lost_output_is_a_failure(self) -> None:
-        complaint = run("sh", "-c", '"$0" options >/dev/full', BRIGADE, status=1).stderr
-        self.assertIn("cannot write", complaint)
+        for arguments, status in (("options", 1), ("timeline --help", 1), ("sim tiny", 2),
+                                  ("stress --list", 2), ("sim --print-graph tiny", 2)):
+            done = run("sh", "-c", f'"$0" {arguments} >/dev/full', BRIGADE, status=status)
+            self.assertIn("cannot write", done.stderr)
+
+    def test_a_name_in_an_error_stays_text(self) -> None:
+        for command, status in (("run", 127), ("timeline", 1), ("profile", 1), ("bench", 2),
+                                ("sim", 2), ("stress", 2)):
+            with self.subTest(command):
+                complaint = run(BRIGADE, command, "./é\x1b[2j\udcff", status=status).stderr
+                self.assertRegex(complaint, r"\./é\\u001b\[2j(\\xff|\ufffd)")
 
 
 class Options(unittest.TestCase):

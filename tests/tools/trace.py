@@ -104,7 +104,7 @@ class Recording(TracingTest):
         self.assert_no_daemon_is_left()
 
     def test_lost_events_are_counted(self) -> None:
-        subject = self.record("--buffer", " 1 miB", "taskset", "--cpu-list", str(ONE_CPU), SUBJECT)
+        subject = self.record("--buffer", " 1024 kiB", "taskset", "-c", str(ONE_CPU), SUBJECT)
         subject.do("span first")
         flood = 20000
         with frozen_child(int(self.daemon_pid_file.read_text()), "lttng-consumerd"):

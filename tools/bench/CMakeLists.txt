@@ -11,7 +11,7 @@ target_sources(brigade_command PRIVATE
   suites/wide.c
   suites/vm.c
   suites/yardstick.c)
-target_link_libraries(brigade_command PRIVATE brigade_page)
+target_link_libraries(brigade_command PRIVATE brigade_page m)
 brigade_embed(brigade_command latency_plots plots/latency.js plots/report.js)
 brigade_embed(brigade_command tradeoff_plots plots/tradeoff.js plots/report.js)
 
@@ -46,5 +46,4 @@ target_link_libraries(bench-packets PRIVATE brigade)
 brigade_add_part(bench-packets)
 
 add_subdirectory(vm)
-
 add_subdirectory(vms)

@@ -3,10 +3,10 @@
 
 #include <argp.h>
 #include <brigade/heap.h>
-#include <glib.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "tools/common/files.h"
 
 static void print_table(void) {
   const struct brg_option_info *option = NULL, heading = {"option", "values", "default"};
@@ -45,7 +45,7 @@ static void print_markdown(void) {
   }
 }
 
-static void print_json(void) {
+static void print_as_json(void) {
   json_auto_t *options = json_array();
   const struct brg_option_info *option = NULL;
   for (size_t i = 0; (option = brg_option_at(i)); i++) {
@@ -53,8 +53,7 @@ static void print_json(void) {
                           json_pack("{ss ss ss ss}", "name", option->name, "values", option->values,
                                     "default", option->initial, "summary", option->summary));
   }
-  json_dumpf(options, stdout, JSON_INDENT(2));
-  putchar('\n');
+  print_json(options, JSON_INDENT(2));
 }
 
 enum { JSON = 256, MARKDOWN };
@@ -62,7 +61,7 @@ enum { JSON = 256, MARKDOWN };
 static error_t parse(int key, char *argument, struct argp_state *state) {
   void (**print)(void) = state->input;
   switch (key) {
-    case JSON: *print = print_json; break;
+    case JSON: *print = print_as_json; break;
     case MARKDOWN: *print = print_markdown; break;
     case ARGP_KEY_ARG: argp_error(state, "unexpected argument '%s'", argument); break;
     default: return ARGP_ERR_UNKNOWN;

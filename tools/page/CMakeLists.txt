@@ -20,7 +20,6 @@ function(brigade_embed target symbol)
 endfunction()
 
 add_library(brigade_page STATIC page.c)
-target_include_directories(brigade_page PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(brigade_page PUBLIC PkgConfig::TOOL_LIBRARIES)
+target_link_libraries(brigade_page PUBLIC brigade_common)
 brigade_embed(brigade_page page_styles style.css)
 brigade_embed(brigade_page page_scripts axis.js boxes.js canvas.js chart.js dom.js format.js)

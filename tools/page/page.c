@@ -1,14 +1,17 @@
 #include "tools/page/page.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include "tools/common/files.h"
 
 extern const struct page_file page_styles[], page_scripts[];
 
 /* JSON has `<` only inside strings. With each one escaped, no text can end the script element. */
 static int write_escaped(const char *json, size_t length, void *file) {
-  for (size_t i = 0; i < length; i++)
-    (void)(json[i] == '<' ? fputs("\\u003c", file) : putc_unlocked(json[i], file));
+  for (size_t i = 0; i < length; i++) {
+    if (json[i] == '<')
+      fputs("\\u003c", file);
+    else
+      putc_unlocked(json[i], file);
+  }
   return 0;
 }
 
@@ -49,27 +52,8 @@ static void write_document(FILE *file, const char *title, const struct page_file
 
 bool page_write(const char *path, const char *title, const struct page_file *scripts,
                 const json_t *data, GError **error) {
-  FILE *file = page_create_file(path, error);
+  FILE *file = create_file(path, error);
   if (!file) return false;
   write_document(file, title, scripts, data);
-  return page_close_file(file, path, error);
-}
-
-static void blame_errno(const char *path, GError **error) {
-  int cause = errno;
-  g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "cannot write %s: %s", path,
-              g_strerror(cause));
-}
-
-FILE *page_create_file(const char *path, GError **error) {
-  FILE *file = fopen(path, "we");
-  if (!file) blame_errno(path, error);
-  return file;
-}
-
-bool page_close_file(FILE *file, const char *path, GError **error) {
-  bool written = !ferror(file);
-  if (fclose(file) == 0 && written) return true;
-  blame_errno(path, error);
-  return false;
+  return close_file(file, path, error);
 }

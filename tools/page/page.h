@@ -6,15 +6,14 @@
  *   dom.js     elements, tables, legends and colours     chart.js  lines and points on two axes
  *   format.js  durations, sizes and counts as text       boxes.js  rows of boxes: lanes, flames
  *
- *   CMake:  brigade_embed(brigade_command stress_scripts page.js)
- *   C:      extern const struct page_file stress_scripts[];
- *           page_write(path, "Policies", stress_scripts, data, &error); */
+ *   CMake:  brigade_embed(brigade_trial trial_scripts page.js)
+ *   C:      extern const struct page_file trial_scripts[];
+ *           page_write(path, "Policies", trial_scripts, data, &error); */
 #pragma once
 
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
-#include <stdio.h>
 
 struct page_file {
   const char *name, *text;
@@ -23,10 +22,6 @@ struct page_file {
 /* `scripts` ends with a row of zeroes, and the page runs the first. */
 bool page_write(const char *path, const char *title, const struct page_file *scripts,
                 const json_t *data, GError **error);
-
-/* fopen and fclose for any report. The second also tells of writes that failed earlier. */
-FILE *page_create_file(const char *path, GError **error);
-bool page_close_file(FILE *file, const char *path, GError **error);
 
 /* For brigade_embed: defines `label` as the text of a file. */
 #define PAGE_INCLUDE(label, path) \

@@ -1,13 +1,13 @@
 /* brigade profile: says who held the memory. */
 #include "tools/command.h"
 
-#include <argp.h>
-
 #include "scheduler/support.h"
+#include "tools/common/arguments.h"
+#include "tools/common/files.h"
+#include "tools/common/messages.h"
 #include "tools/page/page.h"
 #include "tools/profile/reader.h"
 #include "tools/profile/text.h"
-#include "tools/timeline/units.h"
 
 extern const struct page_file profile_scripts[];
 
@@ -31,13 +31,6 @@ static const struct argp_option options[] = {
     {"html", HTML, "FILE", 0, "Also write a page with a flame graph"},
     {0}};
 
-static unsigned parse_count(struct argp_state *state, const char *option, char *text) {
-  guint64 count = 0;
-  if (!g_ascii_string_to_unsigned(g_strstrip(text), 10, 1, G_MAXUINT, &count, NULL))
-    argp_error(state, "%s: '%s' is not a count from 1", option, text);
-  return (unsigned)count;
-}
-
 static enum measure parse_measure(struct argp_state *state, char *text) {
   enum measure measure = PEAK;
   while (measure < MEASURES && !brg_same_name(g_strstrip(text), measures[measure].option))
@@ -50,8 +43,8 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
   struct request *request = state->input;
   switch (key) {
     case BY: request->by = parse_measure(state, argument); break;
-    case TOP: request->top = parse_count(state, "--top", argument); break;
-    case DEPTH: request->depth = parse_count(state, "--depth", argument); break;
+    case TOP: request->top = count_argument(state, "--top", argument, 1, G_MAXINT); break;
+    case DEPTH: request->depth = count_argument(state, "--depth", argument, 1, G_MAXINT); break;
     case FOLDED: request->folded = true; break;
     case JSON: request->json = true; break;
     case HTML: request->html = argument; break;
@@ -85,16 +78,12 @@ static bool report(const struct request *request, struct profile *profile, GErro
   if (!profile_read(profile, request->path, error)) return false;
   enum measure by = request->by < MEASURES ? request->by : profile_main_measure(profile);
   if (request->html && !write_page(profile, by, request->html, error)) return false;
-  for (size_t i = 0; i < profile->notes->len; i++) {
-    print_text(stderr, profile->notes->pdata[i], 0);
-    fputc('\n', stderr);
-  }
+  for (size_t i = 0; i < profile->notes->len; i++) complain("%s", (char *)profile->notes->pdata[i]);
   if (request->folded) {
     profile_print_folded(profile, by, stdout);
   } else if (request->json) {
     json_auto_t *json = profile_as_json(profile);
-    json_dumpf(json, stdout, JSON_COMPACT);
-    putchar('\n');
+    print_json(json, JSON_COMPACT);
   } else {
     profile_print_totals(profile, stdout);
     profile_print_top(profile, by, request->top, request->depth, stdout);
@@ -115,6 +104,6 @@ int profile_command(int argc, char **argv) {
   struct profile *profile = profile_create();
   bool reported = report(&request, profile, &error);
   profile_destroy(profile);
-  if (!reported) fprintf(stderr, "%s: %s\n", argv[0], error->message);
+  if (!reported) complain("%s", error->message);
   return !reported;
 }

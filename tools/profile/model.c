@@ -87,8 +87,10 @@ const struct frame *profile_frame(struct profile *profile, const char *function,
                           g_utf8_make_valid(file, -1), line, .number = profile->frames->len};
   if (line)
     frame->label = g_strdup_printf("%s (%s:%u)", frame->function, frame->file, line);
+  else if (*file)
+    frame->label = g_strdup_printf("%s (%s)", frame->function, frame->file);
   else
-    frame->label = g_strconcat(frame->function, *file ? " (" : NULL, frame->file, ")", NULL);
+    frame->label = g_strdup(frame->function);
   const struct frame *known = g_hash_table_lookup(profile->frames_by_label, frame->label);
   if (known) {
     free_frame(frame);

@@ -1,7 +1,8 @@
 #include "tools/profile/reader.h"
 
+#include "tools/common/files.h"
+#include "tools/common/messages.h"
 #include "tools/profile/symbols.h"
-#include "tools/timeline/failure.h"
 
 /* What one of the file's frames stands for. */
 struct named_frames {
@@ -69,6 +70,7 @@ static bool read_site(struct profile *profile, const json_t *site, const GPtrArr
     amounts[i] = (uint64_t)json_integer_value(amount);
   }
   const json_t *numbers = json_object_get(site, "stack");
+  if (!json_is_array(numbers)) return false;
   g_autoptr(GPtrArray) stack = g_ptr_array_new();
   if (json_is_true(json_object_get(site, "off_heap"))) add_marker(profile, stack, "[off-heap]");
   bool begun = false;
@@ -78,7 +80,6 @@ static bool read_site(struct profile *profile, const json_t *site, const GPtrArr
     add_frames(stack, frames->pdata[json_integer_value(number)], &begun);
   }
   if (json_is_true(json_object_get(site, "cut"))) add_marker(profile, stack, "[more frames]");
-  if (!json_is_array(numbers)) return false;
   if (stack->len == 0) add_marker(profile, stack, "[collector]");
   sites_add(&profile->sites, (const struct frame *const *)stack->pdata, stack->len, amounts);
   return true;
@@ -100,18 +101,18 @@ static bool read_document(struct profile *profile, const char *path, GError **er
   json_t *document = profile->about;
   uint64_t version = profile_number(profile, "version");
   if (!g_str_equal(profile_text(profile, "format"), "brigade-profile") || version == 0)
-    return timeline_fail(error, "%s is not a Brigade profile", path);
+    return fail_with(error, "%s is not a Brigade profile", path);
   if (version > PROFILE_VERSION)
-    return timeline_fail(error, "%s has version %" G_GUINT64_FORMAT ", and needs a later release",
-                         path, version);
+    return fail_with(error, "%s has version %" G_GUINT64_FORMAT ", and needs a later release", path,
+                     version);
   const json_t *sites = json_object_get(document, "sites");
   g_autoptr(GPtrArray) frames = read_frames(profile, json_object_get(document, "frames"));
   if (!frames || !json_is_array(sites))
-    return timeline_fail(error, "%s is damaged: its %s cannot be read", path,
-                         frames ? "sites" : "frames");
+    return fail_with(error, "%s is damaged: its %s cannot be read", path,
+                     frames ? "sites" : "frames");
   for (size_t i = 0; i < json_array_size(sites); i++)
     if (!read_site(profile, json_array_get(sites, i), frames))
-      return timeline_fail(error, "%s is damaged: site %zu cannot be read", path, i + 1);
+      return fail_with(error, "%s is damaged: site %zu cannot be read", path, i + 1);
   json_object_del(document, "sites");
   json_object_del(document, "frames");
   add_notes(profile);
@@ -119,14 +120,6 @@ static bool read_document(struct profile *profile, const char *path, GError **er
 }
 
 bool profile_read(struct profile *profile, const char *path, GError **error) {
-  g_autofree char *text = NULL;
-  size_t length;
-  if (!g_file_get_contents(path, &text, &length, error)) return false;
-  size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
-  json_error_t why;
-  profile->about = json_loadb(text + mark, length - mark, 0, &why);
-  if (profile->about) return read_document(profile, path, error);
-  g_autofree char *reason = g_strescape(why.text, "\"");
-  return timeline_fail(error, "%s is not a whole Brigade profile: line %d: %s", path, why.line,
-                       reason);
+  profile->about = read_json(path, "a whole Brigade profile", 0, error);
+  return profile->about && read_document(profile, path, error);
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "tools/timeline/units.h"
+#include "tools/common/text.h"
 
 enum { AMOUNT_COLUMNS = 13, SHARE_COLUMNS = 5 };
 
@@ -16,7 +16,7 @@ void profile_print_totals(const struct profile *profile, FILE *out) {
   g_autofree char *title = g_strdup_printf(
       "%s, on %s; %s; %s", profile_text(profile, "program"), profile_text(profile, "occasion"),
       profile_text(profile, "plan"), interval > 1 ? mode : "exact");
-  print_text(out, title, 0);
+  print_text(out, title);
   fputs("\n\n", out);
   for (enum measure i = profile_main_measure(profile); i < MEASURES; i++)
     fprintf(out, "%*s  %s\n", AMOUNT_COLUMNS, format_amount(profile->sites.totals[i], i).text,
@@ -34,7 +34,7 @@ static void print_stack(FILE *out, const struct site *site) {
   const struct frame *const *stack = site_stack(site, &depth);
   for (size_t i = 0; i < depth; i++) {
     if (i > 0) fprintf(out, "%*s  from ", AMOUNT_COLUMNS + SHARE_COLUMNS + 3, "");
-    print_text(out, stack[i]->label, 0);
+    print_text(out, stack[i]->label);
     fputc('\n', out);
   }
 }
@@ -73,7 +73,7 @@ void profile_print_folded(struct profile *profile, enum measure measure, FILE *o
     const struct frame *const *stack = site_stack(site, &depth);
     while (depth-- > 0) {
       g_autofree char *label = g_strdelimit(g_strdup(stack[depth]->label), ";", ',');
-      print_text(out, label, 0);
+      print_text(out, label);
       fputc(depth ? ';' : ' ', out);
     }
     fprintf(out, "%" PRIu64 "\n", site->amounts[measure]);

@@ -4,15 +4,12 @@
 
 #include <argp.h>
 #include <elf.h>
-#include <glib.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/common/messages.h"
 #include "tools/installation.h"
-
-enum { CANNOT_RUN = 126, NOT_FOUND = 127 }; /* as in a shell */
 
 static void join_to_variable(const char *name, const char *first, const char *separator,
                              const char *second) {
@@ -41,13 +38,10 @@ static void warn_unless_it_loads(const char *program, const char *library) {
       strstr(libraries, library))
     return;
   if (strstr(libraries, "libgc.so.1"))
-    g_printerr("brigade run: %s insists on another libgc.so.1, so it will not use Brigade\n",
-               program);
+    complain("%s insists on another libgc.so.1, so it will not use Brigade", program);
   else
-    g_printerr(
-        "brigade run: %s does not load libgc.so.1, so only programs that it starts can use "
-        "Brigade\n",
-        program);
+    complain("%s does not load libgc.so.1, so only programs that it starts can use Brigade",
+             program);
 }
 
 static error_t parse(int key, char *argument, struct argp_state *state) {
@@ -73,16 +67,11 @@ int run_command(int argc, char **argv) {
   char **command = NULL;
   argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &command);
 
-  g_autofree char *folder = installed_library("brigade");
+  g_autofree char *folder = installed_libgc_folder();
+  if (!folder) return EXIT_CANNOT_RUN;
   g_autofree char *library = g_build_filename(folder, "libgc.so.1", NULL);
-  if (access(library, R_OK) != 0 || strpbrk(folder, ":;")) {
-    g_printerr("brigade run: %s is missing, or has ':' or ';' in its path\n", library);
-    return CANNOT_RUN;
-  }
   join_to_variable("LD_LIBRARY_PATH", folder, ":", getenv("LD_LIBRARY_PATH"));
   warn_unless_it_loads(command[0], library);
   execvp(command[0], command);
-  int cause = errno;
-  g_printerr("brigade run: cannot run %s: %s\n", command[0], g_strerror(cause));
-  return cause == ENOENT ? NOT_FOUND : CANNOT_RUN;
+  return complain_of_exec(command[0], errno);
 }

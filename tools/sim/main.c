@@ -2,7 +2,9 @@
 #include <inttypes.h>
 #include <malloc.h>
 
+#include "tools/common/messages.h"
 #include "tools/sim/interleaving.h"
+#include "tools/trial/combinations.h"
 #include "tools/trial/compare.h"
 #include "tools/trial/draw.h"
 #include "tools/trial/failure.h"
@@ -18,9 +20,9 @@ struct mode {
 static error_t parse_option(int key, char *text, struct argp_state *state) {
   struct mode *mode = state->input;
   if (key == EXPLORE)
-    *mode = (struct mode){request_whole_number("explore", text, 1, INT64_MAX)};
+    *mode = (struct mode){count_argument(state, "--explore", text, 1, INT64_MAX)};
   else if (key == EXHAUSTIVE)
-    *mode = (struct mode){0, true, (unsigned)request_whole_number("exhaustive", text, 0, 9)};
+    *mode = (struct mode){0, true, (unsigned)count_argument(state, "--exhaustive", text, 0, 9)};
   else
     return ARGP_ERR_UNKNOWN;
   return 0;

@@ -2,6 +2,7 @@
 
 #include "scheduler/deque.h"
 #include "scheduler/sleeper.h"
+#include "tools/common/messages.h"
 #include "tools/trial/compare.h"
 #include "tools/trial/failure.h"
 #include "tools/trial/machine.h"
@@ -157,6 +158,8 @@ static void measure_slices(void *argument) {
 
 void calibrate(const struct request *request) {
   struct settings costs = request->settings;
+  request_refuse_reports(request);
+  if (request->sources->len > 0) refuse("--calibrate takes no GRAPH");
   if (costs.cores < 2) refuse("--calibrate needs two CPUs");
   show_progress("Measuring an idle machine");
   measure_memory(&costs);

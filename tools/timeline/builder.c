@@ -1,5 +1,4 @@
-/* The timeline's sink. Keeps what concerns a whole heap, and hands the rest to the thread's lane.
- */
+/* The timeline's sink. Keeps what concerns a whole heap, and hands the rest to a lane. */
 #include "tools/timeline/lanes.h"
 
 static struct pause *begin_pause(struct heap *heap, uint64_t begin_ns) {

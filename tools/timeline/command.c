@@ -1,10 +1,9 @@
 /* brigade timeline: explains the pauses in a recording. */
 #include "tools/command.h"
 
-#include <argp.h>
-#include <math.h>
-
-#include "tools/timeline/failure.h"
+#include "tools/common/arguments.h"
+#include "tools/common/files.h"
+#include "tools/common/messages.h"
 #include "tools/timeline/recording.h"
 #include "tools/timeline/timeline.h"
 
@@ -26,35 +25,23 @@ static const struct argp_option options[] = {
     {"to", TO, "TIME", 0, "Skip what is later"},
     {0}};
 
-static uint64_t parse_time(struct argp_state *state, const char *option, char *text) {
-  static const struct {
-    const char *name;
-    double ns;
-  } units[] = {{"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"µs", 1e3}, {"ns", 1}};
-  char *unit;
-  double value = g_ascii_strtod(g_strstrip(text), &unit);
-  const char *name = unit + strspn(unit, " ");
-  for (size_t i = 0; unit != text && i < G_N_ELEMENTS(units); i++)
-    if (g_ascii_strcasecmp(name, units[i].name) == 0 && value >= 0 && value * units[i].ns < 1e18)
-      return (uint64_t)llround(value * units[i].ns);
-  argp_error(state, "%s: '%s' is not a time such as 1.5s or 200ms", option, text);
-  return 0;
+static uint64_t time_argument(const struct argp_state *state, const char *name, const char *text) {
+  struct quantity_flag flag = {name, "a time such as 1.5s or 200ms", &brg_time_option, 0,
+                               INT64_MAX};
+  bool is_seconds = g_regex_match_simple("^\\s*[0-9]*\\.?[0-9]+\\s*$", text, G_REGEX_RAW, 0);
+  g_autofree char *with_unit = g_strconcat(text, is_seconds ? "s" : "", NULL);
+  return quantity_argument(state, flag, with_unit);
 }
 
 static error_t parse(int key, char *argument, struct argp_state *state) {
   struct request *request = state->input;
-  guint64 count = 0;
   switch (key) {
     case JSON: request->json = true; break;
     case HTML: request->html = argument; break;
     case PERFETTO: request->perfetto = argument; break;
-    case FROM: request->from_ns = parse_time(state, "--from", argument); break;
-    case TO: request->to_ns = parse_time(state, "--to", argument); break;
-    case WORST:
-      if (!g_ascii_string_to_unsigned(g_strstrip(argument), 10, 0, G_MAXUINT, &count, NULL))
-        argp_error(state, "--worst: '%s' is not a count", argument);
-      request->worst = count;
-      break;
+    case FROM: request->from_ns = time_argument(state, "--from", argument); break;
+    case TO: request->to_ns = time_argument(state, "--to", argument); break;
+    case WORST: request->worst = count_argument(state, "--worst", argument, 0, G_MAXINT); break;
     case ARGP_KEY_ARG:
       if (request->directory) argp_error(state, "give one directory; it may hold several traces");
       request->directory = argument;
@@ -74,7 +61,7 @@ static bool report(const struct request *request, struct timeline *timeline, GEr
   timeline_finish(timeline);
   json_auto_t *summary = timeline_summary(timeline, request->worst);
   if (json_array_size(json_object_get(summary, "heaps")) == 0)
-    return timeline_fail(error, "no event lies between --from and --to");
+    return fail_with(error, "no event lies between --from and --to");
 
   /* Only the name: a page gets passed on, and the path may be private. */
   g_autofree char *path = g_canonicalize_filename(request->directory, NULL);
@@ -82,12 +69,10 @@ static bool report(const struct request *request, struct timeline *timeline, GEr
   if (request->html && !timeline_write_page(timeline, title, request->html, error)) return false;
   if (request->perfetto && !timeline_write_perfetto(timeline, request->perfetto, error))
     return false;
-  if (request->json) {
-    json_dumpf(summary, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
-    putchar('\n');
-  } else {
+  if (request->json)
+    print_json(summary, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
+  else
     timeline_print_summary(summary, stdout);
-  }
   return true;
 }
 
@@ -100,6 +85,6 @@ int timeline_command(int argc, char **argv) {
   struct timeline *timeline = timeline_create();
   bool reported = report(&request, timeline, &error);
   timeline_destroy(timeline);
-  if (!reported) fprintf(stderr, "%s: %s\n", argv[0], error->message);
+  if (!reported) complain("%s", error->message);
   return !reported;
 }

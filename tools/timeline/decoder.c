@@ -1,26 +1,11 @@
 #include "tools/timeline/decoder.h"
 
-#include "tools/timeline/failure.h"
+#include "tools/common/messages.h"
 
 #define PROVIDER "brigade:"
 
-enum { MAX_FIELDS = 16 };
-
-/* An event's own fields lie in its struct in this order, and so do the common ones. */
-struct field {
-  const char *name;
-  bool is_text;
-};
+/* The fields of an event_type lie in struct event in the same order, from `source` on. */
 _Static_assert(sizeof(uint64_t) == sizeof(const char *), "all fields have one size");
-
-#define NUMBER(field) {#field, false},
-#define TEXT(field) {#field, true},
-#define SCHEMA(name, meaning, fields) \
-  {PROVIDER #name, {BRG_COMMON_FIELDS(NUMBER, TEXT) fields}}, /* NOLINT(bugprone-macro-*) */
-static const struct schema {
-  const char *name;
-  struct field fields[MAX_FIELDS];
-} schemas[EVENT_KINDS] = {BRG_EVENTS(SCHEMA, NUMBER, TEXT)};
 
 /* How to read one event class of the trace. */
 struct layout {
@@ -30,7 +15,7 @@ struct layout {
     uint64_t member;
     size_t offset; /* in struct event */
     bool is_text;
-  } fields[MAX_FIELDS];
+  } fields[MAX_EVENT_FIELDS];
 };
 
 static void forget_class(gpointer event_class) { bt_event_class_put_ref(event_class); }
@@ -54,7 +39,7 @@ void decoder_clear(struct decoder *decoder) {
   g_free(decoder->foreign_example);
 }
 
-static bool find_member(const bt_field_class *payload, struct field field, uint64_t *index) {
+static bool find_member(const bt_field_class *payload, struct event_field field, uint64_t *index) {
   uint64_t members = payload ? bt_field_class_structure_get_member_count(payload) : 0;
   for (*index = 0; *index < members; ++*index) {
     const bt_field_class_structure_member *member =
@@ -67,23 +52,27 @@ static bool find_member(const bt_field_class *payload, struct field field, uint6
   return false;
 }
 
+static enum event_kind kind_named(const char *name) {
+  if (!name || !g_str_has_prefix(name, PROVIDER)) return EVENT_KINDS;
+  enum event_kind kind = 0;
+  while (kind < EVENT_KINDS && !g_str_equal(name + strlen(PROVIDER), event_types[kind].name))
+    kind++;
+  return kind;
+}
+
 static bool lay_out(struct layout *layout, const bt_event_class *event_class, GError **error) {
-  const char *name = bt_event_class_get_name(event_class);
-  const char *format = bt_event_class_get_emf_uri(event_class);
-  while (layout->kind < EVENT_KINDS && g_strcmp0(name, schemas[layout->kind].name) != 0)
-    layout->kind++;
+  layout->kind = kind_named(bt_event_class_get_name(event_class));
   if (layout->kind == EVENT_KINDS) return true;
-  if (g_strcmp0(format, BRG_TRACE_FORMAT) != 0) {
-    g_autofree char *stated = g_strescape(format ? format : "none", NULL);
-    return timeline_fail(error, "its format is %s, but this command reads " BRG_TRACE_FORMAT,
-                         stated);
-  }
+  const char *format = bt_event_class_get_emf_uri(event_class);
+  if (g_strcmp0(format, BRG_TRACE_FORMAT) != 0)
+    return fail_with(error, "its format is %s, but this command reads " BRG_TRACE_FORMAT,
+                     format ? format : "none");
   if (!bt_stream_class_borrow_default_clock_class_const(
           bt_event_class_borrow_stream_class_const(event_class)))
-    return timeline_fail(error, "its events have no times");
-  const struct field *fields = schemas[layout->kind].fields;
+    return fail_with(error, "its events have no times");
+  const struct event_field *fields = event_types[layout->kind].fields;
   const bt_field_class *payload = bt_event_class_borrow_payload_field_class_const(event_class);
-  for (size_t i = 0; fields[i].name; i++) {
+  for (size_t i = 0; i < event_types[layout->kind].field_count; i++) {
     /* Fields are added without a new format, so an older trace may lack some. Those read as 0. */
     if (!find_member(payload, fields[i], &layout->fields[layout->count].member)) continue;
     layout->fields[layout->count].offset = offsetof(struct event, source) + i * sizeof(uint64_t);
@@ -123,7 +112,7 @@ static bool decode_event(struct decoder *decoder, const bt_message *message, GEr
   if (!layout) return false;
   if (layout->kind == EVENT_KINDS) {
     if (decoder->foreign_events++ == 0)
-      decoder->foreign_example = g_strescape(bt_event_class_get_name(event_class) ?: "", NULL);
+      decoder->foreign_example = g_strdup(bt_event_class_get_name(event_class) ?: "");
     return true;
   }
   decoder->now_ns = time_of(bt_message_event_borrow_default_clock_snapshot_const(message));

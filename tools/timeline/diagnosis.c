@@ -1,6 +1,6 @@
 #include "tools/timeline/diagnosis.h"
 
-#include "tools/timeline/units.h"
+#include "tools/common/text.h"
 
 #define CAUSE_NAME(name, phrase) #name,
 #define CAUSE_PHRASE(name, phrase) phrase,

@@ -6,17 +6,14 @@
 
 #include <stdint.h>
 
-#include "probes/events.h"
+#include "tools/common/events.h"
 
-#define EVENT_KIND(name, meaning, fields) EVENT_##name,
 #define EVENT_NUMBER(field) uint64_t field;
 #define EVENT_TEXT(field) const char *field;
 #define EVENT_FIELDS(name, meaning, fields) \
   struct {                                  \
     fields                                  \
   } name; /* NOLINT(bugprone-macro-parentheses): a declarator */
-
-enum event_kind { BRG_EVENTS(EVENT_KIND, , ) EVENT_KINDS };
 
 /* Text may be NULL, and need last only for the call. A `cpu_ns` of 0 means unknown. */
 struct event {

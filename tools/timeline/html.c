@@ -1,5 +1,6 @@
 /* Chooses what goes into the page. A browser stays quick with a few hundred thousand boxes, so a
  * large trace gives lanes only around its longest pauses, and crowded stretches are coarsened. */
+#include "tools/common/files.h"
 #include "tools/page/page.h"
 #include "tools/timeline/diagnosis.h"
 #include "tools/timeline/summary.h"
@@ -21,6 +22,10 @@ struct window {
   bool shown;
 };
 
+struct stretch {
+  uint64_t from_ns, to_ns;
+};
+
 struct box {
   struct span span;
   uint64_t count;
@@ -29,7 +34,7 @@ struct box {
 struct sheet {
   const struct heap *heap;
   GArray *windows;
-  GArray *shown; /* of struct loss, used as plain stretches of time */
+  GArray *shown; /* of struct stretch */
   GHashTable *name_numbers;
   json_t *names, *boxes;
 };
@@ -81,8 +86,8 @@ static void show_windows(struct sheet *sheet, GPtrArray *pauses, guint budget) {
   FOR_EACH (struct window, window, sheet->windows) {
     if (!window->shown) continue;
     if (window == windows || !window[-1].shown)
-      g_array_append_vals(sheet->shown, &(struct loss){window_begin(sheet, window)}, 1);
-    g_array_index(sheet->shown, struct loss, sheet->shown->len - 1).to_ns = window->end_ns;
+      g_array_append_vals(sheet->shown, &(struct stretch){window_begin(sheet, window)}, 1);
+    g_array_index(sheet->shown, struct stretch, sheet->shown->len - 1).to_ns = window->end_ns;
   }
 }
 
@@ -147,9 +152,9 @@ static void write_boxes(struct sheet *sheet, const struct heap *owner, GArray *s
   size_t rows = (size_t)owner->lanes->len * SPAN_KIND_COUNT;
   g_autofree struct box *growing = g_new0(struct box, rows);
   FOR_EACH (struct span, span, spans) {
-    guint next = FIRST_FROM(sheet->shown, struct loss, to_ns, span->begin_ns + 1);
+    guint next = FIRST_FROM(sheet->shown, struct stretch, to_ns, span->begin_ns + 1);
     if (next == sheet->shown->len ||
-        g_array_index(sheet->shown, struct loss, next).from_ns > span->end_ns)
+        g_array_index(sheet->shown, struct stretch, next).from_ns > span->end_ns)
       continue;
     struct box *box = &growing[span->lane * SPAN_KIND_COUNT + span->kind];
     if (merge(box, span, window_at(sheet, span->begin_ns)->grain_ns)) continue;
@@ -174,7 +179,7 @@ static void forget_json(gpointer json) { json_decref(json); }
 static json_t *describe_heap(const struct timeline *timeline, const struct heap *heap,
                              guint heaps) {
   g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
-  g_autoptr(GArray) shown = g_array_new(false, false, sizeof(struct loss));
+  g_autoptr(GArray) shown = g_array_new(false, false, sizeof(struct stretch));
   g_autoptr(GHashTable) name_numbers = g_hash_table_new_full(NULL, NULL, NULL, forget_json);
   g_autoptr(GPtrArray) chosen = choose_pauses(heap, MAX(MAX_PAUSES / heaps, 2 * WORST_LISTED));
   struct sheet sheet = {heap, windows, shown, name_numbers, json_pack("[s]", ""), json_array()};
@@ -190,7 +195,7 @@ static json_t *describe_heap(const struct timeline *timeline, const struct heap 
   json_t *pauses = json_array(), *stretches = json_array();
   for (guint i = 0; i < chosen->len; i++)
     json_array_append_new(pauses, summarise_pause(heap, chosen->pdata[i]));
-  FOR_EACH (struct loss, stretch, shown)
+  FOR_EACH (struct stretch, stretch, shown)
     json_array_append_new(stretches, json_pack("{soso}", "from", json_count(stretch->from_ns), "to",
                                                json_count(stretch->to_ns)));
   return json_pack("{so so so so so}", "pauses", pauses, "shown", stretches, "names", sheet.names,

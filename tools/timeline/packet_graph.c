@@ -2,10 +2,8 @@
 
 #include <inttypes.h>
 
-#include "tools/timeline/failure.h"
+#include "tools/common/messages.h"
 #include "tools/timeline/model.h"
-
-enum { MAX_BUCKETS = 64 };
 
 struct choice {
   const struct heap *heap;
@@ -33,83 +31,65 @@ static struct choice choose(const struct timeline *timeline, uint64_t wanted) {
   return best;
 }
 
-static guint find_bucket(const struct packet_graph *graph, const char *name) {
-  guint index = 0;
-  while (index < graph->buckets->len &&
-         g_array_index(graph->buckets, struct graph_bucket, index).name != name)
-    index++;
-  return index;
+/* Spans that lie side by side in one of a heap's arrays. */
+struct spans {
+  const struct span *first;
+  guint count;
+};
+
+static struct spans spans_within(GArray *all, struct choice choice) {
+  guint first = FIRST_FROM(all, struct span, begin_ns, choice.begin_ns), end = first;
+  while (end < all->len && g_array_index(all, struct span, end).end_ns <= choice.end_ns) end++;
+  if (end == first) return (struct spans){0};
+  return (struct spans){&g_array_index(all, struct span, first), end - first};
 }
 
-static void add_buckets(struct packet_graph *graph, struct choice from) {
-  GArray *spans = from.heap->buckets;
-  for (guint i = FIRST_FROM(spans, struct span, begin_ns, from.begin_ns);
-       i < spans->len && graph->buckets->len < MAX_BUCKETS; i++) {
-    const struct span *span = &g_array_index(spans, struct span, i);
-    if (span->end_ns > from.end_ns || find_bucket(graph, span->name) < graph->buckets->len) break;
-    struct graph_bucket bucket = {span->name, span->begin_ns - from.begin_ns,
-                                  span->end_ns - from.begin_ns};
-    for (guint j = 0; j < graph->buckets->len; j++)
-      if (g_array_index(graph->buckets, struct graph_bucket, j).drained_ns <= bucket.open_ns)
-        bucket.after |= UINT64_C(1) << j;
-    g_array_append_val(graph->buckets, bucket);
+/* The number keeps apart buckets of one name. */
+static json_t *bucket_name(struct spans buckets, guint index) {
+  return json_sprintf("%u %s", index + 1, buckets.first[index].name);
+}
+
+static json_t *describe_buckets(struct spans buckets) {
+  json_t *described = json_array();
+  for (guint i = 0; i < buckets.count; i++) {
+    json_t *after = json_array();
+    for (guint earlier = 0; earlier < i; earlier++)
+      if (buckets.first[earlier].end_ns <= buckets.first[i].begin_ns)
+        json_array_append_new(after, bucket_name(buckets, earlier));
+    json_array_append_new(described, json_pack("{s:o s:o s:[]}", "name", bucket_name(buckets, i),
+                                               "after", after, "packets"));
+  }
+  return described;
+}
+
+/* To the bucket of its name that opened last before it. */
+static void add_packet(json_t *described, struct spans buckets, const struct span *packet) {
+  for (guint i = buckets.count; i-- > 0;) {
+    const struct span *bucket = &buckets.first[i];
+    if (bucket->name != packet->detail || bucket->begin_ns > packet->begin_ns) continue;
+    double work_us = (double)(span_ns(packet) - packet->value) / 1000;
+    json_array_append_new(json_object_get(json_array_get(described, i), "packets"),
+                          json_pack("{s:s s:f}", "name", packet->name, "us", work_us));
+    return;
   }
 }
 
-static void add_packets(struct packet_graph *graph, struct choice from) {
-  const struct heap *heap = from.heap;
-  unsigned *worker_numbers = g_new0(unsigned, heap->lanes->len); /* from 1 */
-  bool *has_stolen = g_new0(bool, heap->lanes->len);
-  guint next_other = 0;
-  for (guint i = FIRST_FROM(heap->packets, struct span, begin_ns, from.begin_ns);
-       i < heap->packets->len; i++) {
-    const struct span *span = &g_array_index(heap->packets, struct span, i);
-    if (span->end_ns > from.end_ns) break;
-    /* Marks are in order, and other spans are added no earlier than they begin. */
-    for (; next_other < heap->others->len; next_other++) {
-      const struct span *other = &g_array_index(heap->others, struct span, next_other);
-      if (other->begin_ns > span->begin_ns) break;
-      if (other->kind == SPAN_mark && !other->detail && other->begin_ns >= from.begin_ns)
-        has_stolen[other->lane] = true;
-    }
-    if (!worker_numbers[span->lane]) worker_numbers[span->lane] = ++graph->workers;
-    struct graph_packet packet = {span->name,
-                                  find_bucket(graph, span->detail),
-                                  worker_numbers[span->lane] - 1,
-                                  span->begin_ns - from.begin_ns,
-                                  span_ns(span) - span->value,
-                                  has_stolen[span->lane]};
-    has_stolen[span->lane] = false;
-    if (packet.bucket < graph->buckets->len) g_array_append_val(graph->packets, packet);
-  }
-  g_free(has_stolen);
-  g_free(worker_numbers);
+static bool is_whole(const struct timeline *timeline, struct choice choice, uint64_t wanted,
+                     GError **error) {
+  if (!choice.heap && wanted)
+    return fail_with(error, "the trace has no whole collection numbered %" PRIu64, wanted);
+  if (!choice.heap) return fail_with(error, "the trace has no whole collection");
+  return !timeline_lost_between(timeline, choice.begin_ns, choice.end_ns) ||
+         fail_with(error, "events of collection %" PRIu64 " were lost", choice.number);
 }
 
-struct packet_graph *packet_graph_create(const struct timeline *timeline, uint64_t number,
-                                         GError **error) {
-  struct choice from = choose(timeline, number);
-  if (!from.heap) {
-    g_autofree char *which = number ? g_strdup_printf(" numbered %" PRIu64, number) : g_strdup("");
-    (void)timeline_fail(error, "the trace has no whole collection%s", which);
-    return NULL;
-  }
-  if (timeline_lost_between(timeline, from.begin_ns, from.end_ns)) {
-    (void)timeline_fail(error, "events of collection %" PRIu64 " were lost", from.number);
-    return NULL;
-  }
-  struct packet_graph *graph = g_new(struct packet_graph, 1);
-  *graph = (struct packet_graph){from.number, from.end_ns - from.begin_ns, 0,
-                                 g_array_new(false, false, sizeof(struct graph_bucket)),
-                                 g_array_new(false, false, sizeof(struct graph_packet))};
-  add_buckets(graph, from);
-  add_packets(graph, from);
-  return graph;
-}
-
-void packet_graph_destroy(struct packet_graph *graph) {
-  if (!graph) return;
-  g_array_unref(graph->buckets);
-  g_array_unref(graph->packets);
-  g_free(graph);
+json_t *timeline_packet_graph(const struct timeline *timeline, uint64_t number, GError **error) {
+  struct choice choice = choose(timeline, number);
+  if (!is_whole(timeline, choice, number, error)) return NULL;
+  struct spans buckets = spans_within(choice.heap->buckets, choice);
+  struct spans packets = spans_within(choice.heap->packets, choice);
+  json_t *described = describe_buckets(buckets);
+  /* Backwards, since a worker runs the last that it spawned first. */
+  for (guint i = packets.count; i-- > 0;) add_packet(described, buckets, &packets.first[i]);
+  return json_pack("{s:o}", "buckets", described);
 }

@@ -2,7 +2,7 @@
  * Slices on a track must nest, so what may straddle a packet gets a track of its own. */
 #include <inttypes.h>
 
-#include "tools/page/page.h"
+#include "tools/common/files.h"
 #include "tools/timeline/diagnosis.h"
 
 struct export {
@@ -13,7 +13,6 @@ struct export {
   uint64_t next_id;
 };
 
-/* Flows bind to slices, so both ends of an arrow are slices of no length. */
 #define TIME "%" PRIu64 ".%03" PRIu64
 #define MICROSECONDS(ns) (ns) / 1000, (ns) % 1000
 
@@ -56,6 +55,7 @@ static void async_slice(struct export *export, const char *category, const char 
   export->next_id++;
 }
 
+/* Flows bind to slices, so both ends of an arrow are slices of no length. */
 static void arrow_end(struct export *export, const char *phase, const char *name, uint32_t thread,
                       uint64_t time_ns, const char *arguments) {
   slice(export, "wake", name, thread, time_ns, 0, arguments);
@@ -134,7 +134,7 @@ static void write_heap(struct export *export, const struct timeline *timeline) {
 }
 
 bool timeline_write_perfetto(const struct timeline *timeline, const char *path, GError **error) {
-  FILE *file = page_create_file(path, error);
+  FILE *file = create_file(path, error);
   if (!file) return false;
   g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, free);
   struct export export = {file, names, .next_id = 1};
@@ -150,5 +150,5 @@ bool timeline_write_perfetto(const struct timeline *timeline, const char *path, 
     write_heap(&export, timeline);
   }
   fputs("\n]}\n", file);
-  return page_close_file(file, path, error);
+  return close_file(file, path, error);
 }

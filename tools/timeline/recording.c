@@ -2,12 +2,9 @@
  * and a sink that feeds the decoder. */
 #include "tools/timeline/recording.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
+#include "tools/common/messages.h"
+#include "tools/common/text.h"
 #include "tools/timeline/decoder.h"
-#include "tools/timeline/failure.h"
-#include "tools/timeline/units.h"
 
 enum { PROGRESS_INTERVAL_US = 250000 };
 
@@ -20,7 +17,7 @@ struct reading {
   struct decoder decoder;
   GError *failure;            /* the decoder's */
   uint64_t first_ns, last_ns; /* for progress */
-  bool shows_progress, progress_shown;
+  bool shows_progress;
   gint64 next_progress_us;
 };
 
@@ -28,11 +25,10 @@ struct reading {
 static bool blame_library(GError **error, const char *what) {
   const bt_error *failure = bt_current_thread_take_error();
   bool explained = failure && bt_error_get_cause_count(failure) > 0;
-  g_autofree char *cause = g_strescape(
-      explained ? bt_error_cause_get_message(bt_error_borrow_cause_by_index(failure, 0)) : "",
-      "\"");
+  g_autofree char *cause = g_strdup(
+      explained ? bt_error_cause_get_message(bt_error_borrow_cause_by_index(failure, 0)) : "");
   if (failure) bt_error_release(failure);
-  return timeline_fail(error, "%s (babeltrace2 says: %s)", what, cause);
+  return fail_with(error, "%s (babeltrace2 says: %s)", what, cause);
 }
 
 static const bt_value *query(const struct reading *reading, const char *object,
@@ -97,7 +93,7 @@ static bool find_traces(struct reading *reading, const char *top, GError **error
     const char *directory = directories->pdata[i];
     g_autofree char *metadata = g_build_filename(directory, "metadata", NULL);
     if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
-      if (!metadata_is_whole(metadata)) return timeline_fail(error, "its metadata is cut off");
+      if (!metadata_is_whole(metadata)) return fail_with(error, "its metadata is cut off");
       if (!add_trace(reading, directory, error)) return false;
       continue;
     }
@@ -110,14 +106,15 @@ static bool find_traces(struct reading *reading, const char *top, GError **error
     }
   }
   return g_hash_table_size(reading->groups) > 0 ||
-         timeline_fail(error,
-                       "it holds no trace: no folder in it has a `metadata` file. Record one with "
-                       "`brigade trace -o DIR -- COMMAND`");
+         fail_with(error,
+                   "it holds no trace: no folder in it has a `metadata` file. Record one with "
+                   "`brigade trace -o DIR -- COMMAND`");
 }
 
-static uint64_t range_end(const bt_value *stream, const char *end) {
+static uint64_t end_of(const bt_value *stream) {
   const bt_value *range = bt_value_map_borrow_entry_value_const(stream, "range-ns");
-  return range ? bt_value_integer_signed_get(bt_value_map_borrow_entry_value_const(range, end)) : 0;
+  return range ? bt_value_integer_signed_get(bt_value_map_borrow_entry_value_const(range, "end"))
+               : 0;
 }
 
 static void find_last_time(struct reading *reading, const bt_value *parameters) {
@@ -127,23 +124,22 @@ static void find_last_time(struct reading *reading, const bt_value *parameters) 
     const bt_value *streams = bt_value_map_borrow_entry_value_const(
         bt_value_array_borrow_element_by_index_const(traces, i), "stream-infos");
     for (uint64_t j = 0; j < bt_value_array_get_length(streams); j++) {
-      uint64_t end_ns = range_end(bt_value_array_borrow_element_by_index_const(streams, j), "end");
+      uint64_t end_ns = end_of(bt_value_array_borrow_element_by_index_const(streams, j));
       reading->last_ns = MAX(reading->last_ns, end_ns);
     }
   }
   bt_value_put_ref(traces);
 }
 
-static void show_progress(struct reading *reading) {
+static void note_progress(struct reading *reading) {
   const struct decoder *decoder = &reading->decoder;
   if (!reading->first_ns) reading->first_ns = decoder->now_ns;
   if (g_get_monotonic_time() < reading->next_progress_us) return;
   reading->next_progress_us = g_get_monotonic_time() + PROGRESS_INTERVAL_US;
-  reading->progress_shown = true;
   double done = (double)(decoder->now_ns - reading->first_ns) /
                 (double)MAX(reading->last_ns - reading->first_ns, 1);
-  fprintf(stderr, "\rReading: %s of the trace, %s events", format_percent(done).text,
-          format_count(decoder->events).text);
+  show_progress("Reading: %s of the trace, %s events", format_percent(done).text,
+                format_count(decoder->events).text);
 }
 
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
@@ -161,7 +157,7 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
     if (!reading->failure) decoder_accept(&reading->decoder, messages[i], &reading->failure);
     bt_message_put_ref(messages[i]);
   }
-  if (reading->shows_progress) show_progress(reading);
+  if (reading->shows_progress) note_progress(reading);
   return reading->failure ? BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_END
                           : BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_OK;
 }
@@ -204,14 +200,14 @@ static bool run_graph(struct reading *reading) {
 
 static bool find_plugin(const char *name, const bt_plugin **plugin, GError **error) {
   return bt_plugin_find(name, true, false, true, true, false, plugin) == BT_PLUGIN_FIND_STATUS_OK ||
-         timeline_fail(error, "libbabeltrace2 lacks its plugin `%s`", name);
+         fail_with(error, "libbabeltrace2 lacks its plugin `%s`", name);
 }
 
 static bool read_traces(struct reading *reading, const char *directory, GError **error) {
   if (!g_file_test(directory, G_FILE_TEST_IS_DIR))
-    return timeline_fail(error, g_file_test(directory, G_FILE_TEST_EXISTS)
-                                    ? "it is a file, and a recording is a directory"
-                                    : "there is no such directory");
+    return fail_with(error, g_file_test(directory, G_FILE_TEST_EXISTS)
+                                ? "it is a file, and a recording is a directory"
+                                : "there is no such directory");
   if (!find_plugin("ctf", &reading->ctf, error) || !find_plugin("utils", &reading->utils, error))
     return false;
   reading->source_class = bt_plugin_borrow_source_component_class_by_name_const(reading->ctf, "fs");
@@ -224,11 +220,11 @@ static bool read_traces(struct reading *reading, const char *directory, GError *
   const struct decoder *decoder = &reading->decoder;
   if (decoder->events > 0) return true;
   if (decoder->foreign_events > 0)
-    return timeline_fail(error, "the trace is not Brigade's: its %s events are others, such as %s",
-                         format_count(decoder->foreign_events).text, decoder->foreign_example);
-  return timeline_fail(error,
-                       "the trace is empty: the program did not collect while it was recorded, or "
-                       "ran without the option trace=on");
+    return fail_with(error, "the trace is not Brigade's: its %s events are others, such as %s",
+                     format_count(decoder->foreign_events).text, decoder->foreign_example);
+  return fail_with(error,
+                   "the trace is empty: the program did not collect while it was recorded, or "
+                   "ran without the option trace=on");
 }
 
 static void forget_value(gpointer value) { bt_value_put_ref(value); }
@@ -237,12 +233,12 @@ bool recording_read(const char *directory, struct event_sink *sink, GError **err
   struct reading reading = {
       .graph = bt_graph_create(0),
       .groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, forget_value),
-      .shows_progress = isatty(STDERR_FILENO),
+      .shows_progress = progress_is_shown(),
   };
   decoder_init(&reading.decoder, sink);
   bool read = read_traces(&reading, directory, error);
   if (!read) g_prefix_error(error, "cannot read %s: ", directory);
-  if (reading.progress_shown) fputs("\r\033[K", stderr);
+  clear_progress();
   decoder_clear(&reading.decoder);
   g_hash_table_unref(reading.groups);
   bt_graph_put_ref(reading.graph);

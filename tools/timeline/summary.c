@@ -1,10 +1,8 @@
 #include "tools/timeline/summary.h"
 
+#include "tools/common/files.h"
+#include "tools/common/text.h"
 #include "tools/timeline/diagnosis.h"
-#include "tools/timeline/units.h"
-
-#define EVENT_NAME(name, meaning, fields) #name,
-static const char *const event_names[] = {BRG_EVENTS(EVENT_NAME, , )};
 
 enum { MAX_LOSSES_LISTED = 1000 };
 
@@ -214,7 +212,7 @@ static json_t *summarise_heap(const struct heap *heap, unsigned worst) {
   set(result, "heap", heap_number(heap));
   json_object_set_new(result, "unit", json_string(heap->has_rounds ? "round" : "pause"));
   for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
-    set(counts, event_names[kind], heap->counts[kind]);
+    set(counts, event_types[kind].name, heap->counts[kind]);
   json_object_update_new(result, pause_totals(heap));
   json_t *pacing = totals_by_name(heap->others, SPAN_marking);
   json_auto_t *by_mutators = totals_by_name(heap->others, SPAN_pacing);

@@ -1,8 +1,8 @@
 /* The summary as text. It is printed from the JSON, so the two cannot disagree. */
 #include <inttypes.h>
 
+#include "tools/common/text.h"
 #include "tools/timeline/diagnosis.h"
-#include "tools/timeline/units.h"
 
 enum { NAME_COLUMNS = 28, CELL_COLUMNS = 9, MAX_ROWS = 12 };
 
@@ -22,9 +22,11 @@ static struct quantity share(uint64_t part, uint64_t whole) {
 }
 
 static void print_row(FILE *out, const char *name, const char *const cells[]) {
-  print_text(out, name, NAME_COLUMNS);
-  for (; *cells; cells++)
-    fprintf(out, " %*s%s", (int)MAX(CELL_COLUMNS - g_utf8_strlen(*cells, -1), 0), "", *cells);
+  print_left(out, name, NAME_COLUMNS);
+  for (; *cells; cells++) {
+    fputc(' ', out);
+    print_right(out, *cells, CELL_COLUMNS);
+  }
   fputc('\n', out);
 }
 #define ROW(out, name, ...) print_row(out, name, (const char *const[]){__VA_ARGS__, NULL})
@@ -57,7 +59,7 @@ static void print_workers(FILE *out, const json_t *heap) {
   fputc('\n', out);
   if (slowest) {
     fputs("Slowest to stop: ", out);
-    print_text(out, slowest, 0);
+    print_text(out, slowest);
     fputc('\n', out);
   }
   fprintf(out, "Utilisation: %s; on average %.2f workers were in a packet\n",
@@ -90,11 +92,11 @@ static void print_worst(FILE *out, const json_t *heap) {
       g_autofree char *words =
           g_strdup_printf(", %s collection %" PRIu64 " (%s)", text(collection, "kind"),
                           number(collection, "number"), text(collection, "cause"));
-      print_text(out, words, 0);
+      print_text(out, words);
     }
     if (text(pause, "purpose")) fprintf(out, ", %s", text(pause, "purpose"));
     fputs("\n    ", out);
-    print_text(out, text(pause, "diagnosis"), 0);
+    print_text(out, text(pause, "diagnosis"));
     fputc('\n', out);
   }
 }

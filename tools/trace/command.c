@@ -1,21 +1,21 @@
 /* `brigade trace`: its arguments, and the directory that it records into. */
 #include "tools/command.h"
 
-#include <argp.h>
 #include <errno.h>
 #include <unistd.h>
 
+#include "tools/common/arguments.h"
 #include "tools/trace/recording.h"
 
 enum { KEY_USDT = 256, KEY_BUFFER };
-enum { DEFAULT_BUFFER_MIB = 8, MAX_BUFFER_MIB = 1024 };
+enum { MIB = 1 << 20, DEFAULT_BUFFER_BYTES = 8 * MIB };
 
 struct request {
   const char *output;
   char **command;
   bool usdt;
   pid_t pid;
-  uint64_t buffer_mib;
+  uint64_t buffer_bytes;
 };
 
 static const struct argp_option options[] = {
@@ -25,22 +25,8 @@ static const struct argp_option options[] = {
     {"buffer", KEY_BUFFER, "SIZE", 0, "The ring buffer of each CPU, from 1M to 1G (default: 8M)"},
     {0}};
 
-/* 0 unless `text` is a whole number of MiB or GiB within the limit. */
-static uint64_t parse_mib(const char *text) {
-  g_autoptr(GRegex) size = g_regex_new("^ *(\\d{1,9}) *([mg])(i?b)? *$", G_REGEX_CASELESS, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  if (!g_regex_match(size, text, 0, &match)) return 0;
-  g_autofree char *unit = g_match_info_fetch(match, 2);
-  uint64_t mib = g_ascii_strtoull(text, NULL, 10) * (g_ascii_tolower(*unit) == 'g' ? 1024 : 1);
-  return mib <= MAX_BUFFER_MIB ? mib : 0;
-}
-
-/* 0 unless `text` is a process id. */
-static pid_t parse_pid(char *text) {
-  gint64 pid = 0;
-  g_ascii_string_to_signed(g_strstrip(text), 10, 1, G_MAXINT, &pid, NULL);
-  return (pid_t)pid;
-}
+static const struct quantity_flag buffer_flag = {"--buffer", "a size from 1M to 1G",
+                                                 &brg_size_option, MIB, 1 << 30};
 
 static error_t parse(int key, char *text, struct argp_state *state) {
   struct request *request = state->input;
@@ -50,14 +36,8 @@ static error_t parse(int key, char *text, struct argp_state *state) {
       request->output = text;
       return 0;
     case KEY_USDT: request->usdt = true; return 0;
-    case 'p':
-      if (!(request->pid = parse_pid(text)))
-        argp_error(state, "--pid: '%s' is no process id", text);
-      return 0;
-    case KEY_BUFFER:
-      if (!(request->buffer_mib = parse_mib(text)))
-        argp_error(state, "--buffer: '%s' is not a size from 1M to 1G", text);
-      return 0;
+    case 'p': request->pid = (pid_t)count_argument(state, "--pid", text, 1, G_MAXINT); return 0;
+    case KEY_BUFFER: request->buffer_bytes = quantity_argument(state, buffer_flag, text); return 0;
     case ARGP_KEY_ARGS: request->command = state->argv + state->next; return 0;
     case ARGP_KEY_END:
       if (request->usdt != (request->pid != 0)) argp_error(state, "--usdt and --pid go together");
@@ -77,10 +57,10 @@ static char *choose_directory(const char *output) {
 /* Adding to an old recording would mix two runs, and replacing it could destroy a rare one. */
 static bool prepare_directory(const char *path) {
   if (g_mkdir_with_parents(path, 0777) != 0 || access(path, R_OK | W_OK | X_OK) != 0)
-    return trace_say("cannot record into %s: %s", path, g_strerror(errno));
+    return complain("cannot record into %s: %s", path, g_strerror(errno));
   g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
   return (directory && !g_dir_read_name(directory)) ||
-         trace_say("%s is not empty; remove it or choose another with -o", path);
+         complain("%s is not empty; remove it or choose another with -o", path);
 }
 
 int trace_command(int argc, char **argv) {
@@ -90,14 +70,14 @@ int trace_command(int argc, char **argv) {
       "COMMAND and its descendants are recorded with LTTng. Signals are passed on to it. The exit "
       "status is its own, or 125 if recording failed, 126 if it cannot be run, and 127 if it was "
       "not found."};
-  struct request request = {.buffer_mib = DEFAULT_BUFFER_MIB};
+  struct request request = {.buffer_bytes = DEFAULT_BUFFER_BYTES};
   argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &request);
 
   g_autofree char *directory = choose_directory(request.output);
   bool existed = access(directory, F_OK) == 0;
   if (!prepare_directory(directory)) return EXIT_CANNOT_RECORD;
-  struct recording recording = {.directory = directory, .buffer_bytes = 1 << 20};
-  while (recording.buffer_bytes < request.buffer_mib << 20) recording.buffer_bytes *= 2;
+  struct recording recording = {.directory = directory, .buffer_bytes = MIB};
+  while (recording.buffer_bytes < request.buffer_bytes) recording.buffer_bytes *= 2;
   int status = request.usdt ? record_process(&recording, request.pid)
                             : record_command(&recording, request.command);
   if (!existed) rmdir(directory); /* fails if anything was recorded */

@@ -5,8 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "probes/events.h"
-#include "tools/trace/recording.h"
+#include "tools/common/messages.h"
 
 enum { PACKET_BYTES = 256 * 1024 };
 
@@ -61,7 +60,7 @@ static void append_to_file(struct ctf_writer *writer, const char *name, const GS
   FILE *file = fopen(path, "ae");
   bool written = file && fwrite(bytes->str, bytes->len, 1, file) == 1;
   writer->failed = !file || fclose(file) != 0 || !written;
-  if (writer->failed) trace_say("cannot write %s: %s", path, g_strerror(errno));
+  if (writer->failed) complain("cannot write %s: %s", path, g_strerror(errno));
 }
 
 static void write_metadata(struct ctf_writer *writer) {
@@ -69,7 +68,7 @@ static void write_metadata(struct ctf_writer *writer) {
   g_autoptr(GString) text = g_string_new(NULL);
   g_string_printf(text, preamble, G_BYTE_ORDER == G_LITTLE_ENDIAN ? "le" : "be",
                   epoch_us / G_USEC_PER_SEC, epoch_us % G_USEC_PER_SEC * 1000);
-  for (size_t id = 0; id < event_type_count; id++) {
+  for (size_t id = 0; id < EVENT_KINDS; id++) {
     const struct event_type *type = &event_types[id];
     g_string_append_printf(text,
                            "event {\n  name = \"brigade:%s\"; id = %zu; model.emf.uri = \"%s\";\n"

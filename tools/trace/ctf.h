@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "tools/trace/events.h"
+#include "tools/common/events.h"
 
 struct ctf_event {
   const struct event_type *type;

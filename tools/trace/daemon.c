@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "probes/lttng/daemon.h"
-#include "tools/trace/recording.h"
+#include "tools/common/messages.h"
 
 enum { STOP_PATIENCE_MS = 10 * 1000 };
 
@@ -36,8 +36,8 @@ DaemonLock *daemon_lock(void) {
   g_mkdir_with_parents(directory, getuid() == 0 ? 0755 : 0700);
   lock->file = open(lock->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   if (lock->file >= 0 && flock(lock->file, LOCK_EX) == 0) return lock;
-  trace_say("cannot lock %s: %s; LTTNG_HOME or HOME must name a directory that you may write to",
-            lock->path, g_strerror(errno));
+  complain("cannot lock %s: %s; LTTNG_HOME or HOME must name a directory that you may write to",
+           lock->path, g_strerror(errno));
   daemon_unlock(lock);
   return NULL;
 }
@@ -72,10 +72,10 @@ bool daemon_start_if_absent(const DaemonLock *lock) {
   int status = 0;
   if (!g_spawn_sync("/", command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, detach,
                     NULL, NULL, &complaints, &status, &error))
-    return trace_say("%s; is lttng-tools installed?", error->message);
+    return complain("%s; is lttng-tools installed?", error->message);
   if (status != 0)
     return lttng_session_daemon_alive() == 1 || /* the user was quicker */
-           trace_say("lttng-sessiond did not start: %s", g_strstrip(complaints));
+           complain("lttng-sessiond did not start: %s", g_strstrip(complaints));
   dprintf(lock->file, "%d\n", read_pid(lock->pid_path));
   return true;
 }
@@ -97,5 +97,5 @@ void daemon_stop_if_ours_and_idle(const DaemonLock *lock) {
     poll(&process, 1, STOP_PATIENCE_MS);
     close(process.fd);
   }
-  if (ftruncate(lock->file, 0) != 0) trace_say("cannot clear %s", lock->path);
+  if (ftruncate(lock->file, 0) != 0) complain("cannot clear %s", lock->path);
 }

@@ -76,10 +76,7 @@ static int run(char **command, const struct session *session, const struct signa
   g_auto(GStrv) environment = recorded_environment(session);
   pid_t child;
   int problem = spawn(command, environment, &signals->original, &child);
-  if (problem) {
-    trace_say("cannot run %s: %s", command[0], g_strerror(problem));
-    return W_EXITCODE(problem == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, 0);
-  }
+  if (problem) return W_EXITCODE(complain_of_exec(command[0], problem), 0);
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t info;
@@ -121,7 +118,7 @@ int record_command(const struct recording *recording, char **command) {
   } else if (!remove_if_empty(recording)) {
     recording_report(recording, lost_events);
   } else if (status == 0) {
-    trace_say("nothing was recorded: %s created no Brigade heap or schedule", command[0]);
+    complain("nothing was recorded: %s created no Brigade heap or schedule", command[0]);
   }
   return WIFSIGNALED(status) ? die_of(WTERMSIG(status)) : WEXITSTATUS(status);
 }

@@ -26,7 +26,7 @@ static struct lttng_domain user_space = {.type = LTTNG_DOMAIN_UST,
 
 /* The older calls return a negated code on failure. */
 static bool went_well(int result, const char *action) {
-  return result >= 0 || trace_say("LTTng cannot %s: %s", action, lttng_strerror(result));
+  return result >= 0 || complain("LTTng cannot %s: %s", action, lttng_strerror(result));
 }
 
 /* The newer ones return the code itself. */

@@ -19,7 +19,7 @@ enum { MAX_PARTS = PART_VALUES + MAX_EVENT_FIELDS };
 char *transcript_program(void) {
   GString *program =
       g_string_new("interval:ms:10 /!@started/ { @started = 1; printf(\"" END "\\n\"); }\n");
-  for (size_t id = 0; id < event_type_count; id++) {
+  for (size_t id = 0; id < EVENT_KINDS; id++) {
     const struct event_type *type = &event_types[id];
     g_string_append_printf(program,
                            "usdt:*:brigade:%s { @fired[cpu] = count(); "
@@ -88,7 +88,7 @@ static void read_record(struct reader *reader, char *text) {
   read_remarks(reader, parts[PART_REMARKS]);
   if (count < PART_VALUES) return;
   uint64_t id = number(parts[PART_TYPE]), cpu = number(parts[PART_CPU]);
-  if (id >= event_type_count || cpu >= reader->cpu_count ||
+  if (id >= EVENT_KINDS || cpu >= reader->cpu_count ||
       count != PART_VALUES + event_types[id].field_count)
     return;
   struct ctf_event event = {.type = &event_types[id],

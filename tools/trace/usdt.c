@@ -28,9 +28,9 @@ static void tie_to_parent(G_GNUC_UNUSED void *unused) {
 }
 
 static bool can_attach(pid_t pid) {
-  if (kill(pid, 0) != 0 && errno == ESRCH) return trace_say("there is no process %d", pid);
+  if (kill(pid, 0) != 0 && errno == ESRCH) return complain("there is no process %d", pid);
   if (geteuid() != 0)
-    return trace_say("--usdt needs root; `brigade trace -- COMMAND` works for any user");
+    return complain("--usdt needs root; `brigade trace -- COMMAND` works for any user");
   return true;
 }
 
@@ -47,7 +47,7 @@ static FILE *start_bpftrace(pid_t pid, uint64_t buffer_bytes) {
   if (!g_spawn_async_with_pipes(NULL, command, environment,
                                 G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, tie_to_parent,
                                 NULL, &child, NULL, &output, NULL, &error)) {
-    trace_say("%s; is bpftrace installed?", error->message);
+    complain("%s; is bpftrace installed?", error->message);
     return NULL;
   }
   bpftrace = child;
@@ -73,7 +73,7 @@ int record_process(const struct recording *recording, pid_t pid) {
   uint64_t lost_events = 0;
   if (attached) {
     window.from_ns = window_now_ns();
-    trace_say("recording process %d until it ends; Ctrl-C stops", pid);
+    complain("recording process %d until it ends; Ctrl-C stops", pid);
     g_autofree char *directory = g_build_filename(recording->directory, "usdt", NULL);
     written = transcript_convert(output, &window, directory, &lost_events);
   }
@@ -81,10 +81,10 @@ int record_process(const struct recording *recording, pid_t pid) {
   bool whole = bpftrace_ended_well();
   if (written) recording_report(recording, lost_events);
   if (!attached && was_stopped())
-    trace_say("stopped before recording began");
+    complain("stopped before recording began");
   else if (!attached)
-    trace_say("bpftrace could not attach; does process %d use this version of Brigade?", pid);
+    complain("bpftrace could not attach; does process %d use this version of Brigade?", pid);
   else if (!whole)
-    trace_say("bpftrace failed, so the recording ends early");
+    complain("bpftrace failed, so the recording ends early");
   return written && whole ? 0 : EXIT_CANNOT_RECORD;
 }

@@ -5,8 +5,8 @@ list(REMOVE_ITEM scheduler_sources platform.c)
 list(TRANSFORM scheduler_sources PREPEND ${PROJECT_SOURCE_DIR}/scheduler/)
 
 add_library(brigade_trial STATIC
-  abolished.c brigade.c capture.c compare.c draw.c failure.c faults.c graph.c play.c recorded.c
-  request.c scenarios.c ${scheduler_sources} $<TARGET_OBJECTS:brigade_probes>)
+  abolished.c brigade.c capture.c combinations.c compare.c draw.c failure.c faults.c graph.c play.c
+  request.c scenarios.c table.c ${scheduler_sources} $<TARGET_OBJECTS:brigade_probes>)
 brigade_embed(brigade_trial trial_scripts page.js)
 target_compile_options(brigade_trial PUBLIC -include${CMAKE_CURRENT_SOURCE_DIR}/access.h)
 target_link_libraries(brigade_trial PUBLIC brigade_probes brigade_timeline m)

@@ -2,17 +2,16 @@
  * on another platform. */
 #include "tools/command.h"
 
-#include <err.h>
-#include <glib.h>
+#include <errno.h>
 #include <unistd.h>
 
+#include "tools/common/messages.h"
 #include "tools/installation.h"
 
 static int launch(const char *part, char **argv) {
   g_autofree char *path = installed_part(part);
   execv(path, argv);
-  warn("cannot run %s", path);
-  return 2;
+  return complain_of_exec(path, errno);
 }
 
 int stress_command(int argc, char **argv) {

@@ -5,9 +5,6 @@
 
 void compare(struct request *request);
 
-/* Rewrites the line of progress on standard error, if that is a terminal; "" clears it. */
-__attribute__((format(printf, 1, 2))) void show_progress(const char *format, ...);
-
 /* Prints `summary` if the request wants JSON, or else the sentence; frees `summary`. */
 __attribute__((format(printf, 3, 4))) void print_verdict(const struct request *request,
                                                          json_t *summary, const char *format, ...);

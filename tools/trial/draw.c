@@ -35,7 +35,7 @@ struct trial draw_trial(const struct request *request, const GArray *candidates,
   } else {
     drawn.cores = 4;
   }
-  for (int i = 0; i < SETTING_COUNT; i++)
+  for (enum setting i = 0; i < SETTING_COUNT; i++)
     if (!request_fixes(request, i)) trial.settings.values[i] = drawn.values[i];
   trial.settings.seed = seed;
   return trial;

@@ -2,8 +2,8 @@
  * scheduler's fields as they stand. */
 #include "tools/trial/failure.h"
 
-#include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +14,7 @@
 #include "scheduler/pool.h"
 #include "scheduler/schedule.h"
 #include "scheduler/worker.h"
+#include "tools/common/messages.h"
 #include "tools/trial/access.h"
 
 #define SAY(...) dprintf(STDERR_FILENO, __VA_ARGS__)
@@ -30,12 +31,13 @@ static char progress[128], replay[128];
 static const struct trial *_Atomic watched_trial;
 static struct brg_schedule *_Atomic watched_schedule;
 static unsigned patience_s = 60;
+static _Atomic uint64_t ticks_left; /* 0 between trials; relaxed, since it orders nothing */
 
 void refuse(const char *format, ...) {
   char why[1024];
   FORMAT_INTO(why, format);
-  SAY("%s: %s\n", program_invocation_name, why);
-  _exit(2);
+  complain("%s", why);
+  _exit(EXIT_BAD_USAGE);
 }
 
 static void show_trial(const struct trial *trial) {
@@ -96,7 +98,30 @@ static void on_signal(int number) {
   /* NOLINTEND(bugprone-signal-handler,cert-sig30-c) */
 }
 
+/* Counts the seconds in which the process ran, so that one that was suspended has not hung. A timer
+ * signal would instead interrupt sleepers, and make up for a lost wake-up. */
+static void *count_down(void *unused) {
+  for (;; sleep(1)) {
+    uint64_t left = atomic_load_explicit(&ticks_left, memory_order_relaxed);
+    if (left > 0 &&
+        atomic_compare_exchange_strong_explicit(&ticks_left, &left, left - 1, memory_order_relaxed,
+                                                memory_order_relaxed) &&
+        left == 1)
+      kill(getpid(), SIGALRM);
+  }
+  return unused;
+}
+
+static void set_ticks(uint64_t ticks) {
+  atomic_store_explicit(&ticks_left, ticks, memory_order_relaxed);
+}
+
 void failure_prepare(char **argv) {
+  guard_output(EXIT_BAD_USAGE);
+  pthread_t watchdog;
+  if (pthread_create(&watchdog, NULL, count_down, NULL) != 0)
+    refuse("the system refuses to start a thread");
+  pthread_detach(watchdog);
   command = g_string_new(argv[0]);
   for (char **word = argv + 1; *word; word++) {
     if (strcmp(*word, "--") == 0) continue; /* flags are added after the rest */
@@ -118,9 +143,7 @@ void failure_set_patience(unsigned seconds) { patience_s = seconds; }
 
 void failure_watch_trial(const struct trial *trial) {
   watched_trial = trial;
-  alarm(trial ? patience_s : 0);
+  set_ticks(trial ? patience_s + 1 : 0);
 }
 
-void failure_expect_progress(uint64_t work_ns) {
-  alarm(patience_s + (unsigned)MIN(work_ns / 1000000000, 1000000));
-}
+void failure_expect_progress(uint64_t work_ns) { set_ticks(patience_s + 1 + work_ns / 1000000000); }

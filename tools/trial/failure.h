@@ -12,7 +12,7 @@ _Noreturn __attribute__((format(printf, 1, 2))) void refuse(const char *format, 
  * and exits with 1. Any thread may call it. */
 _Noreturn __attribute__((format(printf, 1, 2))) void fail(const char *format, ...);
 
-/* Remembers the command, and makes a crash or an abort a failure. */
+/* Call first. Remembers the command, and makes a crash, an abort or a hang a failure. */
 void failure_prepare(char **argv);
 
 /* What a failure should say: where the run has got to; the flags to add to the command. */

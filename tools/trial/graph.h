@@ -5,7 +5,8 @@
 #include <glib.h>
 #include <jansson.h>
 
-#define JSON_STYLE (JSON_INDENT(1) | JSON_REAL_PRECISION(6))
+/* Enough digits for the longest packet, to the nanosecond. */
+#define JSON_STYLE (JSON_INDENT(1) | JSON_REAL_PRECISION(12))
 
 /* A packet's work is one piece, or many if it may be split. Whoever does the first piece then
  * queues the children. */

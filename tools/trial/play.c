@@ -10,7 +10,13 @@
 
 #define RELAXED(operation, ...) atomic_##operation##_explicit(__VA_ARGS__, memory_order_relaxed)
 
+enum { PIECES_PER_HEARTBEAT = 1024, LEAST_PIECE_NS = 1000 };
+
 /* ---- Checks ---- */
+
+static void expect_progress(const struct play *play) {
+  failure_expect_progress(10 * play->graph->work_ns);
+}
 
 static uint64_t pieces_done(struct play *play, size_t bucket) {
   return RELAXED(load, &play->stages[bucket].pieces_done);
@@ -40,7 +46,9 @@ void play_piece(struct play *play, const struct task *task, uint32_t piece,
   }
   if (++play->runs[task->first_piece + piece] != play->round)
     fail("a packet of bucket '%s' ran twice", play->graph->stages[task->bucket].name);
-  RELAXED(fetch_add, &play->stages[task->bucket].pieces_done, 1);
+  if ((RELAXED(fetch_add, &play->stages[task->bucket].pieces_done, 1) + 1) % PIECES_PER_HEARTBEAT ==
+      0)
+    expect_progress(play);
 }
 
 const struct task *play_next_wave(struct play *play, unsigned bucket) {
@@ -95,7 +103,7 @@ bool play_next_round(struct play *play) {
   if (warm) play->after_warm_up = play->totals;
   if (over) return false;
   play->round++;
-  failure_expect_progress(10 * play->graph->work_ns);
+  expect_progress(play);
   return true;
 }
 
@@ -153,7 +161,8 @@ void trial_perform(const struct trial *trial, void (*body)(void *), void *argume
 
 struct outcome trial_run(const struct trial *trial) {
   guint rounds = (guint)trial->settings.rounds;
-  if (rounds == 0) rounds = (guint)CLAMP(100000000 / (trial->graph->work_ns + 1), 5, 200);
+  uint64_t size_ns = MAX(trial->graph->work_ns, (uint64_t)trial->graph->pieces * LEAST_PIECE_NS);
+  if (rounds == 0) rounds = (guint)CLAMP(100000000 / (size_ns + 1), 5, 200);
   struct play play = {.trial = trial,
                       .graph = trial->graph,
                       .rounds = rounds + trial->warm_ups,

@@ -5,11 +5,12 @@
 
 #include "scheduler/machine.h"
 #include "scheduler/support.h"
+#include "tools/common/files.h"
 #include "tools/trial/failure.h"
 
 #define SETTING_ROW(field, flag, group, initial, least, most, whole, meaning) \
   {flag, meaning " [" #initial "]", initial, least, most, GROUP_##group, whole},
-static const struct setting {
+static const struct setting_info {
   const char *flag, *meaning;
   double initial, least, most;
   enum setting_group group;
@@ -35,25 +36,16 @@ static const struct argp_option common_options[] = {
     {NULL, 0, NULL, 0, "Faults:", GROUP_FAULT},
 };
 
-static bool offers(const struct request *request, int setting) {
+static bool offers(const struct request *request, enum setting setting) {
   return request->simulated || table[setting].group != GROUP_SIMULATED;
-}
-
-uint64_t request_whole_number(const char *flag, const char *text, uint64_t least, uint64_t most) {
-  g_autofree char *trimmed = g_strstrip(g_strdup(text));
-  guint64 number;
-  if (!g_ascii_string_to_unsigned(trimmed, 10, least, most, &number, NULL))
-    refuse("--%s: '%s' is not a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT,
-           flag, text, least, most);
-  return number;
 }
 
 static double parse_value(const struct axis *axis, char *text) {
   char *end;
   double value = g_ascii_strtod(g_strstrip(text), &end);
   if (end == text || *end) refuse("%s: '%s' is not a number", axis->name, text);
-  if (axis->setting < 0) return value;
-  const struct setting *setting = &table[axis->setting];
+  if (axis->setting == NOT_A_SETTING) return value;
+  const struct setting_info *setting = &table[axis->setting];
   if (!(value >= setting->least && value <= setting->most) ||
       (setting->whole && value != (double)(uint64_t)value))
     refuse("%s: %s is not a %snumber from %g to %g", axis->name, text,
@@ -69,10 +61,10 @@ static void clear_axis(void *element) {
 
 /* A later flag replaces an earlier one. */
 static void add_axis(struct request *request, const char *name, const char *list) {
-  struct axis axis = {NULL, -1, g_array_new(false, false, sizeof(double))};
-  for (int i = 0; i < SETTING_COUNT; i++)
+  struct axis axis = {NULL, NOT_A_SETTING, g_array_new(false, false, sizeof(double))};
+  for (enum setting i = 0; i < SETTING_COUNT; i++)
     if (offers(request, i) && brg_same_name(name, table[i].flag)) axis.setting = i;
-  axis.name = g_strdup(axis.setting < 0 ? name : table[axis.setting].flag);
+  axis.name = g_strdup(axis.setting == NOT_A_SETTING ? name : table[axis.setting].flag);
   g_auto(GStrv) words = g_strsplit(list, ",", -1);
   if (!*words) refuse("%s: no value was given", axis.name);
   for (char **word = words; *word; word++) {
@@ -93,6 +85,7 @@ static void add_sweep(struct request *request, const char *text) {
 
 static void add_policies(struct request *request, const char *list) {
   g_auto(GStrv) words = g_strsplit(list, ",", -1);
+  if (!*words) refuse("--policy: no policy was given");
   for (char **word = words; *word; word++) {
     if (!brg_same_name(g_strstrip(*word), "all"))
       g_ptr_array_add(request->policies, g_strdup(*word));
@@ -117,16 +110,22 @@ static void print_lists(void) {
     printf("  %-13s %s\n", scenario->name, scenario->summary);
 }
 
+struct inputs {
+  struct request *request;
+  void *own;
+};
+
 static error_t parse_option(int key, char *text, struct argp_state *state) {
-  struct request *request = ((void **)state->input)[0];
+  const struct inputs *inputs = state->input;
+  struct request *request = inputs->request;
   switch (key) {
-    case ARGP_KEY_INIT: state->child_inputs[0] = ((void **)state->input)[1]; break;
+    case ARGP_KEY_INIT: state->child_inputs[0] = inputs->own; break;
     case ARGP_KEY_ARG: g_ptr_array_add(request->sources, text); break;
     case 'p': add_policies(request, text); break;
-    case SEED: request->settings.seed = request_whole_number("seed", text, 0, INT64_MAX); break;
+    case SEED: request->settings.seed = count_argument(state, "--seed", text, 0, INT64_MAX); break;
     case SWEEP: add_sweep(request, text); break;
     case COLLECTION:
-      request->collection = request_whole_number("collection", text, 1, UINT64_MAX);
+      request->collection = count_argument(state, "--collection", text, 1, INT64_MAX);
       break;
     case PRINT_GRAPH: request->print_graph = true; break;
     case LIST: print_lists(); exit(0);
@@ -143,8 +142,14 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
 static void add_graph(struct request *request, const char *source) {
   json_t *description = graph_describe(source, request->collection);
   g_ptr_array_add(request->graphs, graph_create(source, description));
-  if (request->print_graph && json_dumpf(description, stdout, JSON_STYLE) == 0) putchar('\n');
+  if (request->print_graph) print_json(description, JSON_STYLE);
   json_decref(description);
+}
+
+static bool names_a_recording(const struct request *request) {
+  for (guint i = 0; i < request->sources->len; i++)
+    if (is_recording(request->sources->pdata[i])) return true;
+  return false;
 }
 
 void request_parse(struct request *request, const struct argp *own, void *own_input, int argc,
@@ -162,18 +167,19 @@ void request_parse(struct request *request, const struct argp *own, void *own_in
   struct argp_option *next = options + G_N_ELEMENTS(common_options);
   if (request->simulated)
     *next++ = (struct argp_option){.doc = "The simulated machine:", .group = GROUP_SIMULATED};
-  for (int i = 0; i < SETTING_COUNT; i++) {
+  for (enum setting i = 0; i < SETTING_COUNT; i++) {
     request->settings.values[i] = table[i].initial;
     if (offers(request, i))
-      *next++ = (struct argp_option){table[i].flag,    FIRST_SETTING + i,  "N", 0,
+      *next++ = (struct argp_option){table[i].flag,    FIRST_SETTING + (int)i, "N", 0,
                                      table[i].meaning, (int)table[i].group};
   }
   if (!request->simulated) request->settings.cores = MIN(brg_machine_cpus(), BRG_MAX_WORKERS);
 
   struct argp argp = {options, parse_option, "[GRAPH...]", NULL, (struct argp_child[]){{own}, {0}}};
-  argp_err_exit_status = 2;
-  argp_parse(&argp, argc, argv, 0, NULL, (void *[]){request, own_input});
+  argp_parse(&argp, argc, argv, 0, NULL, &(struct inputs){request, own_input});
   if (request->print_graph && request->sources->len == 0) refuse("--print-graph needs a GRAPH");
+  if (request->collection && !names_a_recording(request))
+    refuse("--collection needs the folder of a trace");
   for (guint i = 0; i < request->sources->len; i++) add_graph(request, request->sources->pdata[i]);
   if (request->print_graph) exit(0);
 }
@@ -185,94 +191,21 @@ void request_destroy(struct request *request) {
   g_ptr_array_unref(request->graphs);
 }
 
-bool request_fixes(const struct request *request, int setting) {
+bool request_fixes(const struct request *request, enum setting setting) {
   for (guint i = 0; i < request->axes->len; i++)
     if (g_array_index(request->axes, struct axis, i).setting == setting) return true;
   return false;
 }
 
-void request_refuse_reports(const struct request *request) {
-  if (request->html || request->timeline)
-    refuse(
-        "--html and --timeline are for runs that measure a GRAPH, not for those that only check");
-}
-
-/* ---- Combinations ---- */
-
-enum { MAX_TRIALS = 100000 };
-
-static bool has_parameter(const struct brg_policy *policy, const char *name) {
-  for (size_t i = 0; policy && i < BRG_MAX_POLICY_PARAMETERS && policy->parameters[i].name; i++)
-    if (brg_same_name(name, policy->parameters[i].name)) return true;
-  return false;
-}
-
-static struct brg_policy_choice choose_policy(const char *text) {
-  struct brg_policy_choice choice = {0};
-  struct brg_error error;
-  if (!brg_same_name(text, ABOLISHED) && brg_policy_parse(text, &choice, &error) != BRG_OK)
-    refuse("%s", error.message);
-  return choice;
-}
-
-double trial_axis_value(const struct trial *trial, const GArray *axes, unsigned axis) {
-  size_t rest = trial->combination;
-  for (guint i = axes->len - 1; i > axis; i--)
-    rest /= g_array_index(axes, struct axis, i).values->len;
-  GArray *values = g_array_index(axes, struct axis, axis).values;
-  return g_array_index(values, double, rest % values->len);
-}
-
-/* A policy without a swept parameter still runs at each value, as the line to compare with. */
-static void apply_axes(struct trial *trial, const GArray *axes) {
-  const struct brg_policy *policy = choose_policy(trial->policy_text).policy;
-  g_autoptr(GString) text = g_string_new(trial->policy_text);
-  for (guint i = 0; i < axes->len; i++) {
-    const struct axis *axis = &g_array_index(axes, struct axis, i);
-    double value = trial_axis_value(trial, axes, i);
-    if (axis->setting >= 0)
-      trial->settings.values[axis->setting] = value;
-    else if (has_parameter(policy, axis->name))
-      g_string_append_printf(text, ":%s=%.15g", axis->name, value);
-  }
-  trial->policy = choose_policy(text->str);
-  if (!policy && (trial->settings.frozen || trial->settings.guests))
-    refuse(ABOLISHED " takes no guests, and with a frozen worker it would never finish");
-}
-
-static size_t count_combinations(const struct request *request) {
-  size_t count = 1;
-  for (guint i = 0; i < request->axes->len; i++) {
-    const struct axis *axis = &g_array_index(request->axes, struct axis, i);
-    bool known = axis->setting >= 0;
-    for (guint j = 0; j < request->policies->len; j++)
-      known |= has_parameter(choose_policy(request->policies->pdata[j]).policy, axis->name);
-    if (!known) refuse("--sweep: no chosen policy has a parameter '%s'; see --list", axis->name);
-    count *= axis->values->len;
-    if (count * request->policies->len * request->graphs->len > MAX_TRIALS)
-      refuse("that is more than %d combinations", MAX_TRIALS);
-  }
-  return count;
-}
-
-GArray *request_trials(struct request *request, enum scenario_set graphs, const char *policy) {
+void request_fill_in(struct request *request, enum scenario_set graphs, const char *policy) {
   if (request->policies->len == 0) add_policies(request, policy);
   if (request->sources->len == 0)
     for (const struct scenario *scenario = scenarios; scenario->name; scenario++)
       if (scenario->set == graphs) add_graph(request, scenario->name);
   if (request->graphs->len == 0) g_ptr_array_add(request->graphs, NULL);
+}
 
-  size_t combinations = count_combinations(request);
-  GArray *trials = g_array_new(false, false, sizeof(struct trial));
-  for (guint graph = 0; graph < request->graphs->len; graph++)
-    for (size_t combination = 0; combination < combinations; combination++)
-      for (guint i = 0; i < request->policies->len; i++) {
-        struct trial trial = {.graph = request->graphs->pdata[graph],
-                              .settings = request->settings,
-                              .policy_text = request->policies->pdata[i],
-                              .combination = combination};
-        apply_axes(&trial, request->axes);
-        g_array_append_val(trials, trial);
-      }
-  return trials;
+void request_refuse_reports(const struct request *request) {
+  if (request->html || request->timeline)
+    refuse("--html and --timeline are only for runs that measure a GRAPH");
 }

@@ -1,16 +1,14 @@
 /* The command line that `brigade stress` and `brigade sim` share. */
 #pragma once
 
-#include <argp.h>
-#include <glib.h>
-
+#include "tools/common/arguments.h"
 #include "tools/trial/trial.h"
 
 /* A setting or a policy's parameter, with the values to try. */
 struct axis {
   char *name;
-  int setting;    /* -1 for a parameter */
-  GArray *values; /* of double */
+  enum setting setting; /* NOT_A_SETTING for a parameter */
+  GArray *values;       /* of double */
 };
 
 struct request {
@@ -30,14 +28,11 @@ void request_parse(struct request *request, const struct argp *own, void *own_in
                    char **argv);
 void request_destroy(struct request *request);
 
-/* Exits unless `text` is a whole number from `least` to `most`. */
-uint64_t request_whole_number(const char *flag, const char *text, uint64_t least, uint64_t most);
+bool request_fixes(const struct request *request, enum setting setting);
 
-bool request_fixes(const struct request *request, int setting);
+/* Gives these to a request that names no graph, or no policy. For no scenarios, its graph is NULL.
+ */
+void request_fill_in(struct request *request, enum scenario_set graphs, const char *policy);
 
-/* Every combination of graph, values and policy, as an array of struct trial. Where the request
- * names no graph or policy, it gains the defaults given. */
-GArray *request_trials(struct request *request, enum scenario_set graphs, const char *policy);
-
-/* For a run that checks, and measures nothing. */
+/* For a run that measures no graph. */
 void request_refuse_reports(const struct request *request);

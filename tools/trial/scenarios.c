@@ -1,8 +1,9 @@
 #include "tools/trial/scenarios.h"
 
-#include <string.h>
-
 #include "scheduler/support.h"
+#include "tools/common/files.h"
+#include "tools/timeline/packet_graph.h"
+#include "tools/timeline/recording.h"
 #include "tools/trial/failure.h"
 
 #define JSON(...) #__VA_ARGS__
@@ -62,23 +63,34 @@ const struct scenario scenarios[] = {
 };
 /* clang-format on */
 
-static json_t *parse(const char *source, const char *text, size_t length) {
-  json_error_t error;
-  size_t mark = g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
-  json_t *description = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES, &error);
-  if (!description) refuse("%s:%d: %s", source, error.line, error.text);
+static const struct scenario *find_scenario(const char *name) {
+  for (const struct scenario *scenario = scenarios; scenario->name; scenario++)
+    if (brg_same_name(name, scenario->name)) return scenario;
+  return NULL;
+}
+
+bool is_recording(const char *source) {
+  return !find_scenario(source) && g_file_test(source, G_FILE_TEST_IS_DIR);
+}
+
+static json_t *describe_recorded(const char *folder, uint64_t collection) {
+  GError *error = NULL;
+  struct timeline *timeline = timeline_create();
+  if (!recording_read(folder, timeline_sink(timeline), &error)) refuse("%s", error->message);
+  timeline_finish(timeline);
+  json_t *description = timeline_packet_graph(timeline, collection, &error);
+  if (!description) refuse("%s: %s", folder, error->message);
+  timeline_destroy(timeline);
   return description;
 }
 
 json_t *graph_describe(const char *source, uint64_t collection) {
-  for (const struct scenario *scenario = scenarios; scenario->name; scenario++)
-    if (brg_same_name(source, scenario->name))
-      return parse(source, scenario->json, strlen(scenario->json));
-  if (g_file_test(source, G_FILE_TEST_IS_DIR)) return graph_describe_recorded(source, collection);
-  g_autofree char *text = NULL;
-  size_t length;
+  const struct scenario *scenario = find_scenario(source);
+  if (scenario) return json_loads(scenario->json, 0, NULL);
+  if (is_recording(source)) return describe_recorded(source, collection);
   GError *error = NULL;
-  if (!g_file_get_contents(source, &text, &length, &error))
-    refuse("%s; --list shows the scenarios", error->message);
-  return parse(source, text, length);
+  json_t *description = read_json(source, "JSON", JSON_REJECT_DUPLICATES, &error);
+  if (description) return description;
+  refuse("%s%s", error->message,
+         error->domain == G_FILE_ERROR ? "; --list shows the scenarios" : "");
 }

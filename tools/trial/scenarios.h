@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum scenario_set { NO_SCENARIOS, TIMED_SCENARIOS, EXHAUSTIBLE_SCENARIOS };
@@ -13,8 +14,9 @@ struct scenario {
 };
 extern const struct scenario scenarios[];
 
+/* Whether `source` names the folder of a trace. */
+bool is_recording(const char *source);
+
 /* `source` is a scenario's name, a JSON file, or the folder of a trace, of which it takes one
  * collection (for 0, the longest). Exits if it cannot be read. */
 json_t *graph_describe(const char *source, uint64_t collection);
-
-json_t *graph_describe_recorded(const char *folder, uint64_t collection);

@@ -50,7 +50,7 @@ enum { MAX_GUESTS = 64, MAX_BUSY = 512 };
 
 #define SETTING_FIELD(field, ...) double field;
 #define SETTING_INDEX(field, ...) SETTING_##field,
-enum { SETTINGS(SETTING_INDEX) SETTING_COUNT };
+enum setting { SETTINGS(SETTING_INDEX) SETTING_COUNT, NOT_A_SETTING = SETTING_COUNT };
 
 struct settings {
   uint64_t seed;

@@ -37,6 +37,3 @@ struct brg_pool *trial_create_pool(const struct trial *trial);
 /* As brg_thread_start, but exits if the system refuses. */
 void trial_start_thread(struct brg_thread *thread, const char *name, void *(*body)(void *),
                         void *argument);
-
-/* The value that the trial takes on one of the request's axes. */
-double trial_axis_value(const struct trial *trial, const GArray *axes, unsigned axis);

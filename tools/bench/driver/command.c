@@ -1,11 +1,11 @@
 /* `brigade bench`: reads the arguments and hands them to a suite. */
 #include "tools/command.h"
 
-#include <argp.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/bench/driver/suite.h"
+#include "tools/common/arguments.h"
 
 static const struct suite {
   const char *name;
@@ -26,15 +26,15 @@ struct request {
 };
 
 enum { LIST = 256, JSON, HTML, TIMEOUT };
+enum { MAX_COUNT = 100000 };
 
 static const struct argp_option flags[] = {
     {"rounds", 'r', "N", 0, "Run each case N times and take medians (5)"},
     {"options", 'o', "TEXT", 0, "Add to BRIGADE_OPTIONS, such as plan=semispace"},
     {"timeout", TIMEOUT, "SECONDS", 0, "Count a longer run as a failure (120)"},
     {"json", JSON, NULL, 0, "Print JSON, with every run's figures"},
-    {"html", HTML, "FILE", 0, "Also write a page of plots (ramp and latency)"},
+    {"html", HTML, "FILE", 0, "Also write a page of plots (curves, ramp and latency)"},
     {"list", LIST, NULL, 0, "Print the suite's cases"},
-    {"case", 'c', "CASE", 0, "The same as giving CASE"},
     {NULL, 0, NULL, 0, "A case is a workload, after any of these:"},
     {NULL, 'x', "MULTIPLE", 0, "Heap size over live data; 0 for self-sizing (3)"},
     {NULL, 'w', "N", 0, "Threads that may collect at once (2)"},
@@ -83,13 +83,6 @@ static void read_words(struct request *request, const char *text) {
   for (char **word = words; *word; word++) read_word(request, *word);
 }
 
-static unsigned read_count(struct argp_state *state, const char *flag, char *text) {
-  guint64 count = 0;
-  if (!g_ascii_string_to_unsigned(g_strstrip(text), 10, 1, 100000, &count, NULL))
-    argp_error(state, "%s takes a whole number from 1 to 100000, not '%s'", flag, text);
-  return (unsigned)count;
-}
-
 static void check_last_case_is_whole(struct argp_state *state, const struct request *request) {
   for (size_t i = 0; case_flags[i]; i++)
     if (request->flag_values[i] || request->awaited_flag == case_flags[i])
@@ -99,8 +92,12 @@ static void check_last_case_is_whole(struct argp_state *state, const struct requ
 static error_t parse(int key, char *argument, struct argp_state *state) {
   struct request *request = state->input;
   switch (key) {
-    case 'r': request->settings.rounds = read_count(state, "--rounds", argument); break;
-    case TIMEOUT: request->settings.timeout_s = read_count(state, "--timeout", argument); break;
+    case 'r':
+      request->settings.rounds = count_argument(state, "--rounds", argument, 1, MAX_COUNT);
+      break;
+    case TIMEOUT:
+      request->settings.timeout_s = count_argument(state, "--timeout", argument, 1, MAX_COUNT);
+      break;
     case JSON: request->settings.json = true; break;
     case HTML: request->settings.html = argument; break;
     case LIST: request->settings.list = true; break;
@@ -111,7 +108,6 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
     case 'w':
     case 'm':
     case 'b': request->awaited_flag = (char)key; __attribute__((fallthrough));
-    case 'c':
     case ARGP_KEY_ARG: read_words(request, argument); break;
     case ARGP_KEY_END: check_last_case_is_whole(state, request); break;
     default: return ARGP_ERR_UNKNOWN;

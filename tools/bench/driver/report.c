@@ -4,7 +4,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "tools/common/files.h"
+#include "tools/common/messages.h"
 
 /* A figure that could not be had is NAN. */
 struct outcome {
@@ -113,18 +115,17 @@ static json_t *row_json(const struct bench_row *row, struct outcome outcome) {
 
 static json_t *series_json(const struct bench_series *series) {
   if (!series->contender->name) return json_null();
-  return json_pack("{sO ss?}", "runs", series->runs, "failure", series->failure);
+  return json_pack("{sO so}", "runs", series->runs, "failure", json_text(series->failure));
 }
 
 static json_t *report_json(const struct bench_report *report) {
   const struct bench_settings *settings = report->settings;
-  g_autofree char *options = g_utf8_make_valid(settings->options, -1);
-  return json_pack("{ss ss si si ss ss? ss? ss si si sO}", "suite", settings->suite, "version",
-                   BRG_VERSION, "cpus", g_get_num_processors(), "rounds", settings->rounds,
-                   "options", options, "bystander", report->comparison->bystander.name, "baseline",
-                   report->comparison->baseline.name, "subject", report->comparison->subject.name,
-                   "targets", report->targets, "targets_met", report->targets_met, "cases",
-                   report->cases);
+  return json_pack(
+      "{ss ss si si so ss? ss? ss si si sO}", "suite", settings->suite, "version", BRG_VERSION,
+      "cpus", g_get_num_processors(), "rounds", settings->rounds, "options",
+      json_text(settings->options), "bystander", report->comparison->bystander.name, "baseline",
+      report->comparison->baseline.name, "subject", report->comparison->subject.name, "targets",
+      report->targets, "targets_met", report->targets_met, "cases", report->cases);
 }
 
 /* ---- Either ---- */
@@ -166,19 +167,17 @@ void bench_report_add(struct bench_report *report, const struct bench_row *rows,
     if (!report->settings->json) print_row(report, row, outcome, series);
   }
   json_array_append_new(report->cases,
-                        json_pack("{ss so so so so}", "case", rows->case_name, "figures", figures,
-                                  "bystander", series_json(&series[BENCH_BYSTANDER]), "baseline",
-                                  series_json(&series[BENCH_BASELINE]), "subject",
+                        json_pack("{so so so so so}", "case", json_text(rows->case_name), "figures",
+                                  figures, "bystander", series_json(&series[BENCH_BYSTANDER]),
+                                  "baseline", series_json(&series[BENCH_BASELINE]), "subject",
                                   series_json(&series[BENCH_SUBJECT])));
 }
 
 static bool write_plots(const struct bench_report *report, const json_t *document) {
   g_autoptr(GError) error = NULL;
   g_autofree char *title = g_strdup_printf("brigade bench %s", report->settings->suite);
-  if (page_write(report->settings->html, title, report->comparison->plots, document, &error))
-    return true;
-  g_printerr("brigade bench: %s\n", error->message);
-  return false;
+  return page_write(report->settings->html, title, report->comparison->plots, document, &error) ||
+         complain("%s", error->message);
 }
 
 static void add_mean(struct bench_report *report) {
@@ -199,8 +198,7 @@ bool bench_report_end(struct bench_report *report) {
   json_auto_t *document = report_json(report);
   unsigned rounds = report->settings->rounds;
   if (report->settings->json) {
-    json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
-    putchar('\n');
+    print_json(document, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
   } else if (json_array_size(report->cases) > 0) {
     printf(rounds > 1 ? "\nMedians of %u rounds" : "\n%u round", rounds);
     printf(" on %u CPUs.", g_get_num_processors());
@@ -212,8 +210,7 @@ bool bench_report_end(struct bench_report *report) {
 }
 
 void bench_report_progress(const struct bench_report *report, const char *activity) {
-  if (isatty(STDERR_FILENO))
-    g_printerr("\r\033[K%s", activity ? activity : "");
-  else if (activity && report->settings->json) /* in a log, the table's rows are the progress */
-    g_printerr("%s\n", activity);
+  show_progress("%s", activity);
+  /* In a log, the table's rows are the progress. */
+  if (!progress_is_shown() && report->settings->json) fprintf(stderr, "%s\n", activity);
 }

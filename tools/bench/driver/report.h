@@ -25,5 +25,5 @@ void bench_report_add(struct bench_report *report, const struct bench_row *rows,
 /* False if the page that was asked for cannot be written. */
 bool bench_report_end(struct bench_report *report);
 
-/* Shows on standard error what is running, or with NULL erases that. */
+/* Shows on standard error what is running. */
 void bench_report_progress(const struct bench_report *report, const char *activity);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tools/bench/driver/report.h"
+#include "tools/common/messages.h"
 
 /* ---- Choosing rows ---- */
 
@@ -16,16 +17,31 @@ static void list_cases(const struct bench_row *rows, FILE *out, const char *inde
     if (starts_case(rows, row)) fprintf(out, "%s%s\n", indent, row->case_name);
 }
 
-/* Appends the rows of the case `model`, as those of `case_name`. Returns whether there are any. */
-static bool copy_rows(GArray *chosen, const struct bench_row *rows, const char *model,
-                      const char *case_name) {
-  size_t before = chosen->len;
+/* A case's last word, without the number of a "weak@1000" or a "tasks:1000". Free it. */
+static char *workload_of(const char *case_name) {
+  const char *space = strrchr(case_name, ' '), *word = space ? space + 1 : case_name;
+  return g_strndup(word, strcspn(word, "@:") + 1);
+}
+
+/* The listed case of that name, or else the first with the same workload; or NULL. */
+static const char *find_model(const struct bench_row *rows, const char *case_name) {
+  for (const struct bench_row *row = rows; row->case_name; row++)
+    if (g_str_equal(row->case_name, case_name)) return row->case_name;
+  g_autofree char *wanted = workload_of(case_name);
   for (const struct bench_row *row = rows; row->case_name; row++) {
-    if (strcmp(row->case_name, model) != 0) continue;
-    struct bench_row copy = {case_name, row->figure};
-    g_array_append_vals(chosen, strcmp(model, case_name) == 0 ? row : &copy, 1);
+    g_autofree char *workload = workload_of(row->case_name);
+    if (g_str_equal(workload, wanted)) return row->case_name;
   }
-  return chosen->len > before;
+  return NULL;
+}
+
+static void copy_rows(GArray *chosen, const struct bench_row *rows, const char *model,
+                      const char *case_name) {
+  for (const struct bench_row *row = rows; row->case_name; row++) {
+    if (!g_str_equal(row->case_name, model)) continue;
+    struct bench_row without_goal = {case_name, row->figure};
+    g_array_append_vals(chosen, g_str_equal(model, case_name) ? row : &without_goal, 1);
+  }
 }
 
 static bool choose_rows(GArray *chosen, const struct bench_settings *settings,
@@ -34,13 +50,14 @@ static bool choose_rows(GArray *chosen, const struct bench_settings *settings,
     for (const struct bench_row *row = rows; row->case_name; row++)
       g_array_append_vals(chosen, row, 1);
   for (size_t i = 0; i < settings->cases->len; i++) {
-    const char *name = settings->cases->pdata[i];
-    const char *space = strrchr(name, ' ');
-    if (copy_rows(chosen, rows, name, name) || (space && copy_rows(chosen, rows, space + 1, name)))
-      continue;
-    fprintf(stderr, "brigade bench: unknown case '%s'; the %s suite has:\n", name, settings->suite);
-    list_cases(rows, stderr, "  ");
-    return false;
+    const char *name = settings->cases->pdata[i], *model = find_model(rows, name);
+    if (!model) {
+      complain("unknown case '%s'; --help lists the suites, and the %s suite has:", name,
+               settings->suite);
+      list_cases(rows, stderr, "  ");
+      return false;
+    }
+    copy_rows(chosen, rows, model, name);
   }
   return true;
 }
@@ -60,9 +77,9 @@ static enum bench_status run_rounds(const struct bench_report *report, const cha
                                                   case_name, name, round, settings->rounds);
       bench_report_progress(report, activity);
       enum bench_status status = bench_series_run(one, settings, case_name);
-      bench_report_progress(report, NULL);
+      clear_progress();
       if (status == BENCH_OK) continue;
-      g_printerr("brigade bench: %s fails on '%s': %s\n", name, case_name, one->failure);
+      complain("%s fails on '%s': %s", name, case_name, one->failure);
       if (status == BENCH_BAD_USAGE) return status;
     }
   }
@@ -91,7 +108,7 @@ static enum bench_status run_case(struct bench_report *report, const struct benc
   if (status == BENCH_OK && !checksums_agree(series)) {
     /* The time taken to reach a wrong answer is not reported. */
     series[BENCH_SUBJECT].failure = g_strdup("checksums differ");
-    g_printerr("brigade bench: checksums differ on '%s'\n", rows->case_name);
+    complain("checksums differ on '%s'", rows->case_name);
     status = BENCH_FAILED;
   }
   if (status != BENCH_BAD_USAGE) bench_report_add(report, rows, count, series);
@@ -106,7 +123,7 @@ enum bench_status bench_compare(const struct bench_settings *settings,
     return BENCH_OK;
   }
   if (settings->html && !comparison->plots) {
-    g_printerr("brigade bench: --html: the %s suite has no plots\n", settings->suite);
+    complain("--html: the %s suite has no plots", settings->suite);
     return BENCH_BAD_USAGE;
   }
   g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(struct bench_row));

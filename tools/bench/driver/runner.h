@@ -11,6 +11,7 @@
 struct bench_contender {
   const char *name;
   const char *const *command; /* ends with NULL */
+  const char *libraries;      /* optional: its LD_LIBRARY_PATH */
 };
 
 enum bench_goal {
@@ -22,7 +23,7 @@ enum bench_goal {
 };
 
 /* One row of the report. The rows of a case are adjacent. A case that has none is reported by the
- * figures of its last word's rows, without their goals. */
+ * figures of another with the same workload, without their goals. */
 struct bench_row {
   const char *case_name, *figure;
   enum bench_goal goal;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -26,7 +27,7 @@ static void limit_lifetime(void *timeout_s) {
 static char *describe_failure(int wait_status, char *complaint, unsigned timeout_s) {
   if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGALRM)
     return g_strdup_printf("still running after %u s", timeout_s);
-  if (*g_strstrip(complaint)) return g_utf8_make_valid(complaint, -1);
+  if (*g_strstrip(complaint)) return g_strdup(complaint);
   if (WIFSIGNALED(wait_status)) return g_strdup(g_strsignal(WTERMSIG(wait_status)));
   return g_strdup_printf("exit status %d", WEXITSTATUS(wait_status));
 }
@@ -40,6 +41,9 @@ enum bench_status bench_series_run(struct bench_series *series,
   g_auto(GStrv) command = g_strv_builder_end(builder);
   g_auto(GStrv) environment =
       g_environ_setenv(g_get_environ(), "BRIGADE_OPTIONS", settings->options, true);
+  if (series->contender->libraries)
+    environment =
+        g_environ_setenv(environment, "LD_LIBRARY_PATH", series->contender->libraries, true);
 
   g_autofree char *output = NULL;
   g_autofree char *complaint = NULL;
@@ -55,7 +59,7 @@ enum bench_status bench_series_run(struct bench_series *series,
     series->failure = describe_failure(wait_status, complaint, settings->timeout_s);
     return WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == 2 ? BENCH_BAD_USAGE : BENCH_FAILED;
   }
-  g_printerr("%s", complaint); /* such as the log that an option asked for */
+  fputs(complaint, stderr); /* such as the log that an option asked for */
 
   json_error_t problem;
   json_t *run = json_loads(output, 0, &problem);

@@ -19,7 +19,7 @@
   SUITE(features, "weak references, roots, fork and more at two sizes, beside Boehm") \
   SUITE(vm, "programs on the example VM") \
   SUITE(slots, "its slot maps, beside an eager container, lock and map") \
-  SUITE(vms, "Guile, ECL, Neko, Nix and Crystal, on the system's libgc and on Brigade's") \
+  SUITE(vms, "Guile, ECL, Neko, Nix and Crystal, on each libgc") \
   /* in the order of the help */
 /* clang-format on */
 

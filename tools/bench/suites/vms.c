@@ -24,7 +24,8 @@ enum bench_status vms_suite(const struct bench_settings *settings) {
   g_autofree char *measure = installed_part("bench-vms");
   g_autofree char *meter = installed_part("libbench-meter.so");
   g_autofree char *programs = installed_part("vms");
-  g_autofree char *libraries = installed_library("brigade");
+  g_autofree char *libraries = installed_libgc_folder();
+  if (!libraries) return BENCH_FAILED;
   return bench_compare(
       settings,
       &(struct bench_comparison){

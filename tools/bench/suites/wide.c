@@ -26,7 +26,7 @@ enum bench_status pointer_suite(const struct bench_settings *settings) {
 }
 
 enum bench_status libgc_suite(const struct bench_settings *settings) {
-  g_autofree char *libraries = installed_library("brigade");
-  g_autofree char *variable = g_strconcat("LD_LIBRARY_PATH=", libraries, NULL);
-  return yardstick_beside_boehm(settings, rows, "yardstick-boehm", variable, NULL);
+  g_autofree char *libraries = installed_libgc_folder();
+  if (!libraries) return BENCH_FAILED;
+  return yardstick_beside_boehm(settings, rows, "yardstick-boehm", libraries, NULL);
 }

@@ -44,16 +44,16 @@ extern const struct page_file tradeoff_plots[];
 
 enum bench_status yardstick_beside_boehm(const struct bench_settings *settings,
                                          const struct bench_row *cases, const char *program,
-                                         const char *variable, const struct page_file *plots) {
+                                         const char *libraries, const struct page_file *plots) {
   g_autofree char *boehm = installed_part("yardstick-boehm");
   g_autofree char *brigade = installed_part(program);
-  const char *command[] = {"env", variable, brigade, NULL};
-  return bench_compare(settings, &(struct bench_comparison){
-                                     .baseline = {"Boehm", (const char *[]){boehm, NULL}},
-                                     .subject = {"Brigade", variable ? command : command + 2},
-                                     .rows = cases,
-                                     .plots = plots,
-                                 });
+  return bench_compare(settings,
+                       &(struct bench_comparison){
+                           .baseline = {"Boehm", (const char *[]){boehm, NULL}},
+                           .subject = {"Brigade", (const char *[]){brigade, NULL}, libraries},
+                           .rows = cases,
+                           .plots = plots,
+                       });
 }
 
 enum bench_status yardstick_suite(const struct bench_settings *settings) {

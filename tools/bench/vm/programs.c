@@ -9,10 +9,11 @@ int main(int argc, char **argv) {
   char *arguments[2] = {0}, *path, *printed;
   size_t length;
   struct vm_spec spec = {.arguments = arguments};
-  int flag;
-  while ((flag = getopt(argc, argv, "m:")) == 'm')
-    spec.threads = (unsigned)strtoul(optarg, NULL, 10);
-  if (flag != -1 || argc - optind != 2) return fputs("the programs take only -m\n", stderr), 2;
+  int flag, threads = 1;
+  while ((flag = getopt(argc, argv, "m:")) == 'm') threads = whole_number(optarg);
+  if (flag != -1 || argc - optind != 2 || threads < 1 || threads > MAX_THREADS)
+    return fprintf(stderr, "the programs take only -m, from 1 to %d\n", MAX_THREADS), 2;
+  spec.threads = (unsigned)threads;
   arguments[0] = argv[optind + 1];
   if (asprintf(&path, "%s/%s.sexp", argv[optind], strsep(&arguments[0], ":")) < 0) return 1;
   spec.out = open_memstream(&printed, &length);

@@ -3,6 +3,7 @@
  * Runs one case on a real VM, with the folder LIBRARIES ahead of the system's, and prints its
  * figures. What must be compiled first is kept in the user's cache, under the hash of its source.
  */
+#include <fcntl.h>
 #include <glib-unix.h>
 #include <glib/gstdio.h>
 #include <stdbool.h>
@@ -12,6 +13,9 @@
 #include <sys/wait.h>
 
 #include "tools/bench/vms/meter.h"
+
+/* The meter is preloaded through this, since LD_PRELOAD splits a path at its spaces. */
+#define LIBRARY_FD 98
 
 static const struct vm {
   const char *name, *source;
@@ -52,7 +56,7 @@ static const struct job {
 
 static void check(bool succeeded, GError **error) {
   if (succeeded) return;
-  g_printerr("%s\n", *error ? (*error)->message : g_strerror(errno));
+  fprintf(stderr, "%s\n", *error ? (*error)->message : g_strerror(errno));
   exit(EXIT_FAILURE);
 }
 
@@ -87,7 +91,7 @@ static void die_with_parent(void *unused) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-static void measure(const char *command, const char *time_name) {
+static void measure(const char *command, int meter_library, const char *time_name) {
   g_autoptr(GError) error = NULL;
   g_auto(GStrv) words = NULL;
   int meter[2], output = -1, status = 0;
@@ -96,10 +100,10 @@ static void measure(const char *command, const char *time_name) {
             g_unix_open_pipe(meter, FD_CLOEXEC, &error),
         &error);
   gint64 began_us = g_get_monotonic_time();
-  check(g_spawn_async_with_pipes_and_fds(NULL, (const char *const *)words, NULL,
-                                         G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                                         die_with_parent, NULL, -1, -1, -1, &meter[1],
-                                         (int[]){METER_FD}, 1, &child, NULL, &output, NULL, &error),
+  check(g_spawn_async_with_pipes_and_fds(
+            NULL, (const char *const *)words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+            die_with_parent, NULL, -1, -1, -1, (int[]){meter[1], meter_library},
+            (int[]){METER_FD, LIBRARY_FD}, 2, &child, NULL, &output, NULL, &error),
         &error);
   close(meter[1]);
   g_autofree char *checksum = checksum_of(output);
@@ -122,17 +126,19 @@ int main(int argc, char **argv) {
   for (size_t i = 0; argc == 5 && i < G_N_ELEMENTS(jobs); i++)
     if (g_str_equal(argv[4], jobs[i].name)) job = &jobs[i];
   if (!job) {
-    g_printerr("the cases of this suite take no flags\n");
+    fputs("the cases of this suite take no flags\n", stderr);
     return 2;
   }
   const struct vm *vm = vms;
   while (!g_str_has_prefix(job->name, vm->name)) vm++;
   enter_workshop(vm, argv[2]);
-  g_setenv("LD_PRELOAD", argv[1], true);
+  int meter_library = open(argv[1], O_RDONLY | O_CLOEXEC);
+  check(meter_library >= 0, &(GError *){NULL});
+  g_setenv("LD_PRELOAD", "/proc/self/fd/" G_STRINGIFY(LIBRARY_FD), true);
   g_setenv("LD_LIBRARY_PATH", argv[3], true);
   g_autofree char *command =
       job->command ? g_strdup(job->command)
                    : g_strdup_printf(vm->command, job->name + strlen(vm->name) + 1, job->size);
-  measure(command, g_str_has_suffix(job->name, "-start") ? "start_ms" : "wall_ms");
+  measure(command, meter_library, g_str_has_suffix(job->name, "-start") ? "start_ms" : "wall_ms");
   return 0;
 }

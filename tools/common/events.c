@@ -1,8 +1,6 @@
-#include "tools/trace/events.h"
+#include "tools/common/events.h"
 
 #include <glib.h>
-
-#include "probes/events.h"
 
 #define NUMBER(field) {#field, false},
 #define TEXT(field) {#field, true},
@@ -11,5 +9,4 @@
 #define EVENT(name, meaning, fields) \
   {#name, ALL_FIELDS(fields), G_N_ELEMENTS(((struct event_field[])ALL_FIELDS(fields)))},
 
-const struct event_type event_types[] = {BRG_EVENTS(EVENT, NUMBER, TEXT)};
-const size_t event_type_count = G_N_ELEMENTS(event_types);
+const struct event_type event_types[EVENT_KINDS] = {BRG_EVENTS(EVENT, NUMBER, TEXT)};

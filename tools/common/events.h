@@ -4,6 +4,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "probes/events.h"
+
+#define EVENT_KIND(name, meaning, fields) EVENT_##name,
+enum event_kind { BRG_EVENTS(EVENT_KIND, , ) EVENT_KINDS };
+
 enum { MAX_EVENT_FIELDS = 14 };
 
 struct event_field {
@@ -17,5 +22,4 @@ struct event_type {
   size_t field_count;
 };
 
-extern const struct event_type event_types[];
-extern const size_t event_type_count;
+extern const struct event_type event_types[EVENT_KINDS];
