@@ -1,7 +1,7 @@
 # libbrigade, static and shared, made of one object library for each layer.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(URCU REQUIRED IMPORTED_TARGET GLOBAL liburcu-cds liburcu-bp)
+pkg_check_modules(URCU REQUIRED IMPORTED_TARGET GLOBAL liburcu-cds)
 
 set(brigade_public_includes
   ${PROJECT_SOURCE_DIR}/scheduler/include ${PROJECT_SOURCE_DIR}/plans/include)

@@ -10,7 +10,7 @@ brigade_add_layer(brigade_plans
   pacing/pacer.c pacing/ramp.c pacing/teamwork.c
   profile/blocks.c profile/file.c profile/frames.c profile/gauge.c profile/lane.c profile/large.c
   profile/native.c profile/profile.c profile/report.c profile/sampler.c profile/sites.c
-  profile/sweep.c profile/table.c profile/unwind.c profile/unwind_rule.c
+  profile/sweep.c profile/table.c profile/unwind.c profile/unwind_rule.c profile/upkeep.c
   refs/finalizers.c refs/hashes.c refs/records.c
   roots/ambiguous.c roots/handles.c roots/ranges.c roots/stack.c
   spaces/allocator.c spaces/census.c spaces/condemn.c spaces/large.c spaces/lines.c

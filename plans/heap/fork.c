@@ -61,7 +61,7 @@ static void forget_other_threads(struct brg_heap *heap) {
 }
 
 static void after_fork(bool in_child) {
-  brg_profiles_after_fork(in_child);
+  brg_profiles_after_fork();
   struct brg_heap *heap;
   cds_list_for_each_entry (heap, &heaps, link) {
     brg_unlock(&heap->space.lock);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "plans/heap/buckets.h"
-#include "plans/profile/blocks.h"
+#include "plans/profile/upkeep.h"
 
 enum brg_status brg_profiling_start(struct brg_heap *heap, struct brg_error *error) {
   const struct brg_options *options = &heap->options;
@@ -21,9 +21,9 @@ enum brg_status brg_profiling_start(struct brg_heap *heap, struct brg_error *err
 }
 
 void brg_profiling_keep_up(struct brg_member *member) {
-  if (!brg_profile_wants_upkeep(member->heap->profile)) return;
+  if (!brg_upkeep_is_due(member->heap->profile)) return;
   brg_blocking_begin(&member->mutator);
-  brg_profile_keep_up(member->heap->profile);
+  brg_upkeep_run(member->heap->profile);
   brg_blocking_end(&member->mutator);
 }
 
@@ -31,7 +31,7 @@ void brg_profiling_sample_block(struct brg_member *member, const void *address, 
                                 const void *caller) {
   if (!brg_sampler_chooses(member->sampler, bytes)) return;
   brg_blocking_begin(&member->mutator);
-  brg_profile_keep_up(member->heap->profile);
+  brg_upkeep_run(member->heap->profile);
   struct brg_sampled_block *block = address ? malloc(sizeof *block) : NULL;
   brg_blocking_end(&member->mutator);
   brg_blocks_record(member->sampler, block, address, bytes, caller);

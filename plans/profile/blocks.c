@@ -19,6 +19,14 @@ void brg_blocks_record(struct brg_sampler *sampler, struct brg_sampled_block *bl
   brg_unlock(&lane->lock);
 }
 
+static void retire(struct brg_profile *profile, struct brg_sampled_block *block) {
+  block->next_ended = brg_load_relaxed(&profile->ended);
+  /* Pairs with brg_upkeep_free_ended. */
+  while (!brg_cas_acq_rel(&profile->ended, &block->next_ended, block)) {
+  }
+  brg_add_relaxed(&profile->ended_count, 1);
+}
+
 void brg_blocks_end(struct brg_profile *profile, const struct brg_sampler *own, const void *address,
                     size_t bytes) {
   struct brg_lane *lane = own ? own->lane : &profile->lanes[0];
@@ -31,7 +39,7 @@ void brg_blocks_end(struct brg_profile *profile, const struct brg_sampler *own, 
     if (block->site)
       brg_lane_post(lane, profile->gauges, &(struct brg_change){block->site, {-weight, -weight}});
     bytes = brg_saturating_sub(bytes, block->bytes);
-    brg_table_retire(&profile->blocks, &block->entry);
+    retire(profile, block);
   }
   if (!own) brg_lane_flush(lane, profile->gauges);
   brg_unlock(&lane->lock);

@@ -8,6 +8,7 @@ struct brg_sampled_block {
   struct brg_table_entry entry;
   struct brg_site *site;
   uint64_t bytes;
+  struct brg_sampled_block *next_ended;
 };
 
 /* Records a chosen block. It takes over `block`, which is from malloc, or NULL if that failed or

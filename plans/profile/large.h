@@ -19,3 +19,6 @@ void brg_places_unmap(struct brg_places *places);
 
 /* Call whenever a record has been put at this index. */
 void brg_places_note(struct brg_profile *profile, const struct brg_lane *lane, size_t index);
+
+/* A running mutator is about to free this object itself. */
+void brg_profile_large_freed(struct brg_profile *profile, brg_ref object);

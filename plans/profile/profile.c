@@ -1,5 +1,6 @@
 /* A profile's life, and the occasions for a report. */
 #include "plans/profile/profile.h"
+#include "plans/profile/upkeep.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,6 +50,7 @@ static enum brg_status build(struct brg_profile *profile, const struct brg_profi
 }
 
 static void destroy(struct brg_profile *profile) {
+  brg_upkeep_free_ended(profile);
   brg_table_destroy(&profile->sites.table, NULL);
   brg_table_destroy(&profile->blocks, free);
   for (size_t i = 0; i < BRG_LANES; i++) brg_lane_destroy(&profile->lanes[i]);
@@ -82,17 +84,11 @@ void brg_profile_finish(struct brg_profile *profile) {
   destroy(profile);
 }
 
-void brg_profile_keep_up(struct brg_profile *profile) {
-  brg_table_keep_up(&profile->sites.table);
-  brg_table_keep_up(&profile->blocks);
-}
-
 /* A site's lock is held only under one of these. */
 static void for_each_lock(void (*action)(struct brg_lock *lock)) {
   for (struct brg_profile *profile = profiles; profile; profile = profile->next) {
     action(&profile->writing);
-    action(&profile->sites.table.upkeep);
-    action(&profile->blocks.upkeep);
+    action(&profile->upkeep);
     for (size_t i = 0; i < BRG_LANES; i++) action(&profile->lanes[i].lock);
   }
 }
@@ -100,11 +96,9 @@ static void for_each_lock(void (*action)(struct brg_lock *lock)) {
 void brg_profiles_before_fork(void) {
   brg_lock(&profiles_lock);
   for_each_lock(brg_lock);
-  if (profiles) urcu_bp_before_fork();
 }
 
-void brg_profiles_after_fork(bool in_child) {
-  if (profiles) (in_child ? urcu_bp_after_fork_child : urcu_bp_after_fork_parent)();
+void brg_profiles_after_fork(void) {
   for_each_lock(brg_unlock);
   brg_unlock(&profiles_lock);
 }

@@ -1,6 +1,6 @@
 /* A heap's profile. docs/profiling.md says what it measures.
  *
- * Locks are taken in this order: the list of profiles, `writing`, a table's upkeep, `settling`,
+ * Locks are taken in this order: the list of profiles, `writing`, `upkeep`, `settling`,
  * lanes, a site. */
 #pragma once
 
@@ -32,6 +32,10 @@ struct brg_profile {
   _Atomic uint64_t lost;       /* relaxed: samples dropped for want of memory */
   _Atomic unsigned lanes_used; /* relaxed: a pause follows the attach that raises it */
 
+  struct brg_lock upkeep;
+  struct brg_sampled_block *_Atomic ended; /* taken from `blocks`, and yet to be freed */
+  _Atomic size_t ended_count;              /* relaxed: it only says when upkeep is due */
+
   /* A collection's sweep holds this from its first packet to its last, and is one change to each
    * gauge. A report holds it to read the accounts. */
   struct brg_lock settling;
@@ -54,19 +58,9 @@ void brg_profile_finish(struct brg_profile *profile);
 /* Writes a report to the profile's own file, or else says why not. It uses malloc and stdio. */
 void brg_profile_report(struct brg_profile *profile, const char *occasion);
 
-/* Whether the tables should grow, or free what they have retired. That may wait, and call malloc.
- */
-static inline bool brg_profile_wants_upkeep(const struct brg_profile *profile) {
-  return brg_table_wants_upkeep(&profile->sites.table) || brg_table_wants_upkeep(&profile->blocks);
-}
-void brg_profile_keep_up(struct brg_profile *profile);
-
 /* For all profiles, with every heap's mutators stopped. */
 void brg_profiles_before_fork(void);
-void brg_profiles_after_fork(bool in_child);
+void brg_profiles_after_fork(void);
 
 /* The bucket in which records follow their objects, or end, once nothing more will be marked. */
 struct brg_bucket_spec brg_profile_sweep_spec(struct brg_profile *profile);
-
-/* A running mutator is about to free this object itself. */
-void brg_profile_large_freed(struct brg_profile *profile, brg_ref object);

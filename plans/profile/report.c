@@ -148,7 +148,7 @@ bool brg_profile_print(struct brg_profile *profile, const char *occasion, FILE *
   struct snapshot snapshot = take_snapshot(profile);
   fprintf(out, "{\"format\":\"brigade-profile\",\"version\":%d,", FORMAT_VERSION);
   print_field(out, "program", program_invocation_short_name);
-  print_field(out, "plan", profile->plan ? profile->plan : "");
+  print_field(out, "plan", profile->plan);
   print_field(out, "occasion", occasion);
   fprintf(out,
           "\"interval\":%" PRIu64 ",\"collections\":%" PRIu64 ",\"full_collections\":%" PRIu64

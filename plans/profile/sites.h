@@ -4,6 +4,7 @@
 #include "plans/profile/frames.h"
 #include "plans/profile/gauge.h"
 #include "plans/profile/table.h"
+#include "scheduler/lock.h"
 
 enum brg_measure {
   BRG_HELD, /* known to be wanted: its highest is the peak */

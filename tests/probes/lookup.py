@@ -16,7 +16,7 @@ class Lookup(TracingTest, InstalledTest):
         """With no run path, so the program cannot find a provider by itself."""
         program = self.scratch / "alone"
         run(CC, "-O2", MINIMAL, *self.pkg_config("--cflags"), self.libraries / "libbrigade.a",
-            "-lurcu-bp", "-lurcu-cds", "-lurcu-common", "-lm", "-o", program)
+            "-lurcu-cds", "-lurcu-common", "-lm", "-o", program)
         return program
 
     def test_each_way_of_linking_finds_it(self) -> None:

@@ -4,6 +4,8 @@ target_link_libraries(brigade_test_profile PUBLIC brigade_test_vm PkgConfig::TOO
 foreach(suite accounts bound files sampling threads unwind)
   brigade_add_suite(${suite} brigade_test_profile)
 endforeach()
+pkg_check_modules(URCU_BP REQUIRED IMPORTED_TARGET liburcu-bp)
+brigade_add_suite(host brigade_test_profile PkgConfig::URCU_BP)
 
 add_executable(subject_profile subject.c)
 target_compile_options(subject_profile PRIVATE -g)
