@@ -90,13 +90,17 @@ enum brg_status brg_fork_watch(struct brg_heap *heap, struct brg_error *error) {
   if (!hooks_registered)
     return brg_fail(error, BRG_NO_MEMORY, "no memory to register the fork hooks");
   lock_heaps();
-  cds_list_add_tail(&heap->link, &heaps);
+  bool watching = !cds_list_empty(&heaps) || brg_exits_watch();
+  if (watching) cds_list_add_tail(&heap->link, &heaps);
   brg_unlock(&heaps_lock);
-  return BRG_OK;
+  return watching ? BRG_OK : brg_fail(error, BRG_NO_MEMORY, "the process has no pthread key left");
 }
 
 void brg_fork_forget(struct brg_heap *heap) {
   lock_heaps();
-  if (heap->link.next) cds_list_del(&heap->link);
+  if (heap->link.next) {
+    cds_list_del(&heap->link);
+    if (cds_list_empty(&heaps)) brg_exits_forget();
+  }
   brg_unlock(&heaps_lock);
 }

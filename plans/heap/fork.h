@@ -5,6 +5,7 @@
 
 #include "plans/heap/heap.h"
 
+/* Lists the heap among the process's. The first also begins the watch for threads' exits. */
 enum brg_status brg_fork_watch(struct brg_heap *heap, struct brg_error *error);
 
 /* Does nothing for a heap that is not watched. */

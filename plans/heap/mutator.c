@@ -12,7 +12,6 @@ static _Thread_local struct brg_member *own_members;
 
 /* Its destructor is how a thread's exit is noticed. */
 static pthread_key_t exit_key;
-static bool has_exit_key;
 
 /* The VM's own destructors may detach, or use the heap, so this one waits for a later round. */
 static void detach_at_exit(void *round) {
@@ -20,15 +19,9 @@ static void detach_at_exit(void *round) {
   while (own_members) brg_detach(&own_members->mutator);
 }
 
-static void create_exit_key(void) {
-  has_exit_key = pthread_key_create(&exit_key, detach_at_exit) == 0;
-}
+bool brg_exits_watch(void) { return pthread_key_create(&exit_key, detach_at_exit) == 0; }
 
-static bool watch_for_exit(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, create_exit_key);
-  return has_exit_key && pthread_setspecific(exit_key, (void *)1) == 0;
-}
+void brg_exits_forget(void) { pthread_key_delete(exit_key); }
 
 struct brg_member *brg_own_member(const struct brg_heap *heap) {
   struct brg_member *member = own_members;
@@ -49,7 +42,8 @@ struct brg_mutator *brg_attach(struct brg_heap *heap, void *thread, struct brg_e
   struct brg_member *member = brg_allocate_lines(1, sizeof *member, error);
   if (!member) return NULL;
   if (heap->binding.allows & BRG_CONSERVATIVE_STACKS) member->stack = &member->own_stack;
-  if (!watch_for_exit() || (member->stack && !brg_stack_find_own(member->stack)) ||
+  if (pthread_setspecific(exit_key, (void *)1) != 0 ||
+      (member->stack && !brg_stack_find_own(member->stack)) ||
       (heap->profile &&
        !(member->sampler = brg_sampler_create(heap->profile, &heap->binding, thread)))) {
     brg_fail(error, BRG_NO_MEMORY, "the system refuses what it takes to attach a thread");

@@ -3,6 +3,11 @@
 
 #include "plans/heap/heap.h"
 
+/* Threads' exits are watched only while the process has a heap. It takes one of the process's few
+ * keys, which must be given back before the library is unloaded. */
+bool brg_exits_watch(void);
+void brg_exits_forget(void);
+
 /* The calling thread's mutator at this heap, or NULL. */
 struct brg_member *brg_own_member(const struct brg_heap *heap);
 

@@ -1,6 +1,7 @@
 /* A heap among the habits of a process: limits, locked memory, dlclose and errno. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -85,6 +86,17 @@ static void test_a_thread_exits_after_the_library_is_unloaded(void) {
   if (!sanitized) CU_ASSERT_EQUAL(run_child(outlive_the_library, (struct plan){0}).status, 0);
 }
 
+static bool reload_often(struct plan plan) {
+  (void)plan;
+  for (size_t i = 0; i <= PTHREAD_KEYS_MAX; i++)
+    if (!load_use_and_unload(NULL)) return false;
+  return true;
+}
+
+static void test_the_library_may_be_reloaded_without_limit(void) {
+  if (!sanitized && !EMULATED) CU_ASSERT_EQUAL(run_child(reload_often, (struct plan){0}).status, 0);
+}
+
 static void scan_and_spoil_errno(brg_ref object, struct brg_visitor *visitor) {
   errno = EINVAL;
   vm_scan(object, visitor);
@@ -126,6 +138,7 @@ int main(int argc, char **argv) {
       BRG_TEST(test_only_what_the_heap_has_reached_is_charged),
       BRG_TEST(test_locking_memory_fills_only_what_is_used),
       BRG_TEST(test_a_thread_exits_after_the_library_is_unloaded),
+      BRG_TEST(test_the_library_may_be_reloaded_without_limit),
       BRG_TEST(test_errno_outlasts_a_blocking_region),
       {0},
   };
