@@ -45,9 +45,28 @@ static void load_once(void) {
   pthread_once(&once, load);
 }
 
+/* The provider that this thread has prepared for a fork. A lock would not do in its place, because
+ * lttng-ust itself forks while it loads. */
+static _Thread_local const struct brg_provider *prepared;
+
+static void before_fork(void) {
+  prepared = loaded();
+  if (prepared) prepared->before_fork();
+}
+
+static void after_fork_in_parent(void) {
+  if (prepared) prepared->after_fork_in_parent();
+}
+
+static void after_fork_in_child(void) {
+  brg_stamp_forget_thread();
+  if (prepared) prepared->after_fork_in_child();
+}
+
+/* Fork hooks that are registered after these, such as one that waits for packets to end, prepare
+ * before them. */
 static void start(void) {
-  pthread_atfork(brg_probes_before_fork, brg_probes_after_fork_in_parent,
-                 brg_probes_after_fork_in_child);
+  pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
   if (secure_getenv(BRG_RECORDING_VARIABLE)) load_once();
 }
 
@@ -72,22 +91,4 @@ struct brg_probe_source brg_probe_new_source(void) {
   brg_probes_start();
   /* Relaxed: only uniqueness matters. */
   return (struct brg_probe_source){atomic_fetch_add_explicit(&count, 1, memory_order_relaxed) + 1};
-}
-
-/* The provider that this thread has prepared for a fork. A lock would not do in its place, because
- * lttng-ust itself forks while it loads. */
-static _Thread_local const struct brg_provider *prepared;
-
-void brg_probes_before_fork(void) {
-  prepared = loaded();
-  if (prepared) prepared->before_fork();
-}
-
-void brg_probes_after_fork_in_parent(void) {
-  if (prepared) prepared->after_fork_in_parent();
-}
-
-void brg_probes_after_fork_in_child(void) {
-  brg_stamp_forget_thread();
-  if (prepared) prepared->after_fork_in_child();
 }

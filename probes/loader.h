@@ -12,9 +12,3 @@ void brg_probes_start(void);
  * first call tries; if events cannot be recorded, it says why on standard error. Not for pauses.
  * lttng-ust may fork as it loads, so hold no lock that a fork hook takes. */
 bool brg_probes_load_provider(void);
-
-/* brg_probes_start gives these to pthread_atfork, so hooks that are registered later, such as one
- * that waits for packets to end, prepare first. Call them only around a fork that bypasses it. */
-void brg_probes_before_fork(void);
-void brg_probes_after_fork_in_parent(void);
-void brg_probes_after_fork_in_child(void);

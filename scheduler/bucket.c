@@ -6,7 +6,7 @@
 #include "scheduler/worker.h"
 
 /* Every change of `state` is acq_rel and pairs with every other, so whoever drops the last claim
- * has seen all that the bucket's packets did. */
+ * has seen all that the bucket's packets did. Its loads pair with those changes. */
 enum {
   OPEN = 1,
   DRAINED = 2,
@@ -15,7 +15,7 @@ enum {
 };
 
 void brg_bucket_shut(struct brg_bucket *bucket) {
-  brg_store_release(&bucket->state, CLAIM | REFILLED);
+  brg_store_release(&bucket->state, CLAIM | REFILLED); /* pairs with the loads in brg_submit */
 }
 
 uint64_t brg_bucket_claims(struct brg_bucket *bucket) {

@@ -137,7 +137,7 @@ void brg_parking_stage_ended(struct brg_schedule *schedule) {
 void brg_parking_arrive(struct brg_schedule *schedule, struct brg_waiter *waiter,
                         struct brg_shift *shift) {
   BRG_PROBE(unpark, schedule->source, role_names[shift->role]);
-  uint64_t called_ns = brg_swap_acq_rel(&waiter->called_ns, 0);
+  uint64_t called_ns = brg_swap_acq_rel(&waiter->called_ns, 0); /* the sleeper orders it */
   shift->packets = 0;
   shift->was_called = called_ns != 0;
   if (!shift->was_called) return;

@@ -14,7 +14,8 @@ enum {
   MAX_OFFERS_SKIPPED = 63,
 };
 
-/* `seated`, `searching`, `seats_used` and `peak_seated` are hints, and relaxed. */
+/* `seated`, `searching`, `seats_used` and `peak_seated` are hints: nothing relies on the order of
+ * an operation on them. */
 
 static void raise_to(_Atomic unsigned *maximum, unsigned value) {
   unsigned seen = brg_load_relaxed(maximum);
