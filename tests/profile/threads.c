@@ -160,11 +160,56 @@ static void test_a_forked_child_goes_on_in_a_file_of_its_own(void) {
   stop_crowd(&crowd);
 }
 
+static _Thread_local bool lingers;
+static atomic_uint lingering;
+static atomic_bool others_ended, was_overtaken;
+
+/* Holds a thread up with a record in its hands, for long enough that another could free it. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+int __real_cds_lfht_del(void *table, void *node);
+int __wrap_cds_lfht_del(void *table, void *node) {
+  if (lingers) {
+    lingering++;
+    for (size_t i = 0; i < 200 && !others_ended; i++) usleep(1000);
+    was_overtaken = others_ended;
+  }
+  return __real_cds_lfht_del(table, node);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static void *free_slowly(void *argument) {
+  struct vm *vm = argument;
+  struct vm_thread self;
+  vm_attach(vm, &self);
+  lingers = true;
+  brg_external_freed(vm->heap, vm, 1);
+  return NULL;
+}
+
+static void test_a_record_is_not_freed_under_a_thread_that_has_found_it(void) {
+  struct vm vm = {0};
+  start_profiled(&vm, default_plan, "profile-exact=on,workers=1");
+  site = "block";
+  brg_external_allocated(vm.main.mutator, &vm, 1);
+  pthread_t slow = start_thread(free_slowly, &vm);
+  await_at_least(&lingering, 1);
+  brg_external_freed(vm.heap, &vm, 1);
+  for (size_t i = 0; i < 5000; i++) { /* enough for ended records to be freed */
+    brg_external_allocated(vm.main.mutator, &slow, 1);
+    brg_external_freed(vm.heap, &slow, 1);
+  }
+  others_ended = true;
+  vm_join(&vm, slow);
+  CU_ASSERT(!was_overtaken);
+  vm_stop(&vm);
+}
+
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_reports_on_request_are_whole_and_blame_a_brief_spike),
       BRG_TEST(test_records_outlive_their_threads_however_many),
       BRG_TEST(test_a_forked_child_goes_on_in_a_file_of_its_own),
+      BRG_TEST(test_a_record_is_not_freed_under_a_thread_that_has_found_it),
       {0}};
   enter_scratch_folder();
   return brg_test_main(argc, argv, tests);
