@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "structures.h"
 #include "workload.h"
 
 /* buffers: large objects of 8 to 512 KiB, replaced at random. One in four holds references. */
@@ -174,8 +175,9 @@ static uint64_t run_big_forest(mutator *m, samples *pauses) {
   return tend_forest(m, (size_t)10 * FOREST_TREES);
 }
 
-#define MORE_WORKLOAD_ROWS                                                      \
-  {"buffers", BUFFERS_LIVE, run_buffers}, {"queue", QUEUE_LIVE, run_queue},     \
-      {"rewire", REWIRE_LIVE, run_rewire}, {"tries", TRIES_LIVE, run_tries},    \
-      {"phases", PHASES_LIVE, run_phases}, {"forest", FOREST_LIVE, run_forest}, \
-      {"big-forest", 10 * FOREST_LIVE, run_big_forest},
+#define MORE_WORKLOAD_ROWS                                                          \
+  {"buffers", BUFFERS_LIVE, run_buffers}, {"queue", QUEUE_LIVE, run_queue},         \
+      {"rewire", REWIRE_LIVE, run_rewire}, {"tries", TRIES_LIVE, run_tries},        \
+      {"phases", PHASES_LIVE, run_phases}, {"forest", FOREST_LIVE, run_forest},     \
+      {"big-forest", 10 * FOREST_LIVE, run_big_forest}, {"lru", LRU_LIVE, run_lru}, \
+      {"terms", TERMS_LIVE, run_terms}, {"sorts", SORTS_LIVE, run_sorts},
