@@ -15,8 +15,8 @@ brigade_add_layer(brigade_plans
   roots/ambiguous.c roots/handles.c roots/ranges.c roots/stack.c
   spaces/allocator.c spaces/census.c spaces/condemn.c spaces/large.c spaces/lines.c
   spaces/partial.c spaces/space.c
-  trace/arrays.c trace/cards.c trace/chunks.c trace/ephemerons.c trace/evacuate.c
-  trace/indirect_loop.c trace/marker.c trace/shade.c trace/visit.c)
+  trace/arrays.c trace/batch.c trace/cards.c trace/chunks.c trace/ephemerons.c trace/evacuate.c
+  trace/gait.c trace/indirect_loop.c trace/marker.c trace/shade.c trace/visit.c)
 
 # A VM's exceptions may pass through the library, from a callback.
 target_compile_options(brigade_plans PRIVATE -funwind-tables)

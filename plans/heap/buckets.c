@@ -34,6 +34,8 @@ static void condemn(struct brg_worker *worker, struct brg_packet *packet) {
   struct brg_evacuation evacuation = choose_evacuation(heap);
   if (!evacuation.everything && !evacuation.sixteenths) return;
   brg_roots_pin(heap);
+  heap->trace.moving = true;
+  heap->trace.paired = false; /* a mark is then also a claim to move the object */
   brg_lock(&heap->space.lock);
   if (evacuation.everything)
     brg_condemn_all(&heap->space, !heap->trace.full);
@@ -96,6 +98,8 @@ static void begin_census(struct brg_worker *worker, struct brg_packet *packet) {
   static const struct brg_packet_kind census = {"census", take_census};
   struct brg_heap *heap = brg_heap_of(worker);
   brg_chunks_free(&heap->trace);
+  /* Relaxed: the trace has ended. */
+  heap->space.merges_marks = brg_load_relaxed(&heap->trace.second_marks);
   brg_census_begin(&heap->space, heap->trace.full, heap->cycle.marking);
   *packet = (struct brg_packet){&census, {{0}, {brg_space_block_words(&heap->space)}}};
   take_census(worker, packet);

@@ -90,16 +90,25 @@ static enum brg_status start_scheduler(struct brg_heap *heap, struct brg_pool *s
   brg_world_init(&heap->world, heap->schedule);
   heap->world.stall_warning_ns = heap->options.stall_warning_ns;
   heap->world.interrupt = heap->binding.interrupt;
-  heap->world.orders = (struct brg_orders){.barrier_span = heap->space.arena.span};
+
   return brg_buckets_declare(heap, error) ? error->status : brg_cycle_declare(heap, error);
+}
+
+static enum brg_status reserve_space(struct brg_heap *heap, struct brg_error *error) {
+  const struct brg_plan *plan = heap->options.plan;
+  heap->space.arena.has_second_marks =
+      heap->options.workers == 2 && !plan->concurrent && plan->evacuate != brg_evacuate_everything;
+  if (brg_bounds_reserve(heap, error)) return error->status;
+  heap->world.orders = (struct brg_orders){.barrier_span = heap->space.arena.span};
+  return BRG_OK;
 }
 
 static enum brg_status build(struct brg_heap *heap, const struct brg_heap_spec *spec,
                              struct brg_error *error) {
   brg_root_ranges_init(&heap->ranges);
   if (adopt_binding(heap, spec, error) || brg_options_read(&heap->options, spec, error) ||
-      choose_plan(heap, spec->plan, error) || brg_bounds_reserve(heap, error) ||
-      start_scheduler(heap, spec->pool, error) || brg_profiling_start(heap, error))
+      choose_plan(heap, spec->plan, error) || start_scheduler(heap, spec->pool, error) ||
+      reserve_space(heap, error) || brg_profiling_start(heap, error))
     return error->status;
   start_pacer(heap);
   if (heap->options.trace) brg_tracing_enable();

@@ -5,19 +5,20 @@
 #include <unistd.h>
 
 /* Each side table, and how many of its bits describe one block. */
-#define TABLES(TABLE)                                      \
-  TABLE(marks, BRG_BLOCK_GRANULES)                         \
-  TABLE(spare_marks, BRG_BLOCK_GRANULES)                   \
-  TABLE(starts, arena->has_lines ? BRG_BLOCK_GRANULES : 0) \
-  TABLE(cards, 8 * (size_t)BRG_BLOCK_CARDS)                \
-  TABLE(large_extents, 32 * (size_t)BRG_BLOCK_PAGES)       \
-  TABLE(used, BRG_BLOCK_PAGES)                             \
-  TABLE(warm, BRG_BLOCK_PAGES)                             \
-  TABLE(blocks, 8 * sizeof(struct brg_block))              \
-  TABLE(shapes, 8 * sizeof(struct brg_shape))              \
-  TABLE(routes, 8)                                         \
-  TABLE(occupied, 1)                                       \
-  TABLE(touched, 1)                                        \
+#define TABLES(TABLE)                                                   \
+  TABLE(marks, BRG_BLOCK_GRANULES)                                      \
+  TABLE(spare_marks, BRG_BLOCK_GRANULES)                                \
+  TABLE(second_marks, arena->has_second_marks ? BRG_BLOCK_GRANULES : 0) \
+  TABLE(starts, arena->has_lines ? BRG_BLOCK_GRANULES : 0)              \
+  TABLE(cards, 8 * (size_t)BRG_BLOCK_CARDS)                             \
+  TABLE(large_extents, 32 * (size_t)BRG_BLOCK_PAGES)                    \
+  TABLE(used, BRG_BLOCK_PAGES)                                          \
+  TABLE(warm, BRG_BLOCK_PAGES)                                          \
+  TABLE(blocks, 8 * sizeof(struct brg_block))                           \
+  TABLE(shapes, 8 * sizeof(struct brg_shape))                           \
+  TABLE(routes, 8)                                                      \
+  TABLE(occupied, 1)                                                    \
+  TABLE(touched, 1)                                                     \
   TABLE(dirty, 1)
 
 static size_t table_bytes(const struct brg_arena *arena, size_t heap_bytes, size_t bits_per_block) {

@@ -50,13 +50,14 @@ struct brg_block {
 struct brg_arena {
   char *base;
   size_t span;
-  bool has_lines;
+  bool has_lines, has_second_marks;
   uint64_t censuses;
 
   /* A bit for each granule, set at the start of an object. `marks` is the last finished trace's.
    * `spare_marks` is clear when a trace begins: a full trace marks there, and then they swap. */
   uint64_t *marks, *spare_marks;
-  uint64_t *starts; /* only if it `has_lines` */
+  uint64_t *second_marks; /* clear but for a paired trace; see trace/trace.h */
+  uint64_t *starts;       /* only if it `has_lines` */
   uint8_t *cards;
 
   /* For each page. The bitmaps are explained in pages.h. */
@@ -76,7 +77,7 @@ struct brg_arena {
   size_t committed; /* an offset; a multiple of BRG_HUGE_BYTES that never falls */
 };
 
-/* `has_lines` is set, and `span` is a multiple of BRG_HUGE_BYTES. Returns false if the system
+/* What it `has_` is set, and `span` is a multiple of BRG_HUGE_BYTES. Returns false if the system
  * refuses. */
 bool brg_arena_map(struct brg_arena *arena, size_t span);
 void brg_arena_unmap(struct brg_arena *arena);

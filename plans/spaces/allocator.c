@@ -86,6 +86,7 @@ static bool enter_spare(struct brg_allocator *allocator, struct brg_arena *arena
   size_t word = index * BRG_BLOCK_MARK_WORDS;
   brg_bits_clear_words(arena->marks, word, word + 1);
   brg_bits_clear_words(arena->spare_marks, word, word + 1);
+  if (arena->has_second_marks) brg_bits_clear_words(arena->second_marks, word, word + 1);
   brg_flag_block(arena->occupied, index);
   return enter_block(allocator, arena, &arena->blocks[index], size);
 }

@@ -155,9 +155,18 @@ static void count_large(struct brg_space *space, size_t index, bool full,
 }
 
 static void prefetch_block(const struct brg_arena *arena, size_t index) {
-  __builtin_prefetch(&arena->blocks[index], 1);
+  brg_prefetch(&arena->blocks[index]);
   for (size_t word = 0; word < BRG_BLOCK_MARK_WORDS; word += BRG_CACHE_LINE / sizeof(uint64_t))
-    __builtin_prefetch(&arena->marks[index * BRG_BLOCK_MARK_WORDS + word]);
+    brg_prefetch(&arena->marks[index * BRG_BLOCK_MARK_WORDS + word]);
+}
+
+static void merge_marks(struct brg_arena *arena, size_t index) {
+  uint64_t *restrict to = &arena->marks[index * BRG_BLOCK_MARK_WORDS];
+  uint64_t *restrict from = &arena->second_marks[index * BRG_BLOCK_MARK_WORDS], any = 0;
+  for (size_t i = 0; i < BRG_BLOCK_MARK_WORDS; i++) any |= from[i];
+  if (!any) return;
+  for (size_t i = 0; i < BRG_BLOCK_MARK_WORDS; i++) to[i] |= from[i];
+  memset(from, 0, BRG_BLOCK_MARK_WORDS * sizeof(uint64_t));
 }
 
 void brg_census_take(struct brg_space *space, size_t word, bool full) {
@@ -169,6 +178,7 @@ void brg_census_take(struct brg_space *space, size_t word, bool full) {
   BRG_FOR_EACH_BIT (bit, chosen) {
     if (bit + BLOCKS_AHEAD < 64 && chosen >> (bit + BLOCKS_AHEAD) & 1)
       prefetch_block(arena, word * 64 + bit + BLOCKS_AHEAD);
+    if (space->merges_marks) merge_marks(arena, word * 64 + bit);
     if (arena->blocks[word * 64 + bit].cell_bytes)
       count_small(space, word * 64 + bit, full, &findings);
     else

@@ -22,9 +22,10 @@ static inline void brg_tally_add(struct brg_tally *tally, struct brg_tally more)
 
 struct brg_space {
   struct brg_arena arena;
-  bool arms_cards; /* the plan has a nursery */
-  bool lists_new;  /* a trace begins with brg_space_list_new */
-  bool poisons;    /* what objects have moved out of is overwritten */
+  bool arms_cards;   /* the plan has a nursery */
+  bool lists_new;    /* a trace begins with brg_space_list_new */
+  bool merges_marks; /* this census must add `second_marks` to `marks` */
+  bool poisons;      /* what objects have moved out of is overwritten */
 
   _Alignas(BRG_CACHE_LINE) struct brg_lock lock; /* covers all below */
   struct brg_pages pages;

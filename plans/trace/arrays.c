@@ -9,6 +9,7 @@ __attribute__((flatten)) static void visit_plain_slots(void *first, size_t count
                                                        struct brg_visitor *visitor) {
   brg_slot *slots = first;
   struct brg_visitor local = *visitor; /* so that it can live in registers */
+  local.defers_all = true;
   for (size_t i = 0; i < count; i++) brg_visit(&local, &slots[i]);
   brg_merge_visitor(visitor, &local);
 }
@@ -25,7 +26,7 @@ static void visit_all(struct brg_marker *marker, const struct brg_element *eleme
     char *first = (char *)(range.from + left * element->bytes);
     for (size_t ahead = BRG_CACHE_LINE; ahead <= BATCH_ELEMENTS * sizeof(brg_slot);
          ahead += BRG_CACHE_LINE)
-      __builtin_prefetch(first - ahead);
+      brg_prefetch(first - ahead);
     element->visit(first, count, &marker->tracer.visitor);
     brg_marker_make_room(marker);
   }

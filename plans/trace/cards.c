@@ -67,16 +67,13 @@ static void scan_small(struct brg_marker *marker, const struct brg_block *block,
     if (card_at(arena, card) != BRG_CARD_DIRTY) continue;
     __atomic_exchange_n(&arena->cards[card / BRG_CARD_BYTES], BRG_CARD_ARMED, __ATOMIC_ACQ_REL);
     dirty++;
-    size_t end = (card + BRG_CARD_BYTES) / BRG_GRANULE;
-    for (size_t object = arena->has_lines ? brg_lines_start(arena, card)
-                                          : brg_cell_start(block, card);
-         object < card + BRG_CARD_BYTES;
-         object = brg_bits_find(trace->marks, brg_max(object / BRG_GRANULE + 1, card / BRG_GRANULE),
-                                end, true) *
-                  BRG_GRANULE) {
-      if (object == last_pushed || !brg_is_marked(trace->marks, object)) continue;
-      brg_marker_push(&marker->tracer.visitor, brg_object_at(arena, object));
-      last_pushed = object;
+    size_t before = arena->has_lines ? brg_lines_start(arena, card) : brg_cell_start(block, card);
+    if (before < card && before != last_pushed && brg_trace_has_marked(trace, before))
+      brg_marker_push(&marker->tracer.visitor, brg_object_at(arena, last_pushed = before));
+    uint64_t marks = brg_trace_marks_at(trace, card) >> card / BRG_GRANULE % 64;
+    BRG_FOR_EACH_BIT (granule, marks & (brg_bit(BRG_CARD_BYTES / BRG_GRANULE) - 1)) {
+      last_pushed = card + granule * BRG_GRANULE;
+      brg_marker_push(&marker->tracer.visitor, brg_object_at(arena, last_pushed));
     }
     brg_marker_make_room(marker);
   }
@@ -88,7 +85,7 @@ static void scan_large(struct brg_marker *marker, struct brg_block *block, size_
   const struct brg_arena *arena = &trace->space->arena;
   BRG_FOR_EACH_BIT (page, brg_swap_acq_rel(&block->large_dirty, 0)) {
     size_t offset = start + page * BRG_PAGE_BYTES;
-    if (!brg_is_marked(trace->marks, offset)) continue;
+    if (!brg_trace_has_marked(trace, offset)) continue;
     marker->remembered = brg_large_at(arena, offset);
     trace->binding->scan(brg_object_at(arena, offset), &marker->tracer.visitor);
     marker->remembered.bytes = 0;

@@ -2,33 +2,60 @@
 
 #include <string.h>
 
+#include "plans/trace/batch.h"
 #include "plans/trace/cards.h"
+#include "plans/trace/gait.h"
+#include "scheduler/worker.h"
 
-static bool marks_are_shared(const struct brg_marker *marker) {
-  return marker->trace->phase == BRG_BACKGROUND || !brg_worker_is_alone(marker->worker);
+/* Relaxed: to overlook the partner's marks only repeats its work. */
+static void notice_others(struct brg_visitor *visitor) {
+  const struct brg_marker *marker = brg_marker_of(visitor);
+  const struct brg_trace *trace = marker->trace;
+  if (!trace->paired)
+    visitor->shared = trace->phase == BRG_BACKGROUND || !brg_worker_is_alone(marker->worker);
+  else if (visitor->marks != trace->marks)
+    visitor->partners_marks = trace->marks;
+  else
+    visitor->partners_marks = brg_load_relaxed(&trace->second_marks);
+}
+
+static uint64_t *marks_for(struct brg_trace *trace, const struct brg_worker *worker) {
+  if (!trace->paired || worker->seat == 0) return trace->marks;
+  uint64_t *marks = trace->space->arena.second_marks;
+  /* Relaxed: whatever shows another worker an object marked there comes later, and orders this. */
+  if (!brg_load_relaxed(&trace->second_marks)) brg_store_relaxed(&trace->second_marks, marks);
+  return marks;
 }
 
 struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worker *worker) {
   struct brg_trace *trace = brg_trace_of(worker);
   const struct brg_arena *arena = &trace->space->arena;
+  bool ambiguous = trace->space->lists_new;
   memset(marker, 0, offsetof(struct brg_marker, stack));
   marker->trace = trace;
   marker->worker = worker;
   marker->tracer.bottom = marker->stack;
+  marker->tracer.batch_end = marker->deferred + BRG_BATCH_REFS;
+  marker->tracer.lookahead = BRG_MAX_LOOKAHEAD;
   marker->tracer.visitor = (struct brg_visitor){
       .base = (uintptr_t)arena->base,
-      .span = arena->span,
+      .span = ambiguous ? trace->extent : arena->span,
       .routes = arena->routes,
-      .marks = trace->marks,
+      .shapes = arena->shapes,
+      .tracer = &marker->tracer,
       .top = marker->stack,
       .end = marker->stack + BRG_MARK_STACK_OBJECTS,
-      .scanned_duty = trace->phase == BRG_BACKGROUND ? BRG_SCAN_UNLESS_NEW : BRG_SCAN_IT,
-      .shared = marks_are_shared(marker),
-      .tracer = &marker->tracer,
+      .cold = marker->stack,
+      .deferred = marker->deferred,
+      .deferred_end = marker->deferred + BRG_MAX_DEFERRED,
+      .defers_all = true,
+      .marks = marks_for(trace, worker),
+      .objects = ambiguous ? arena->marks : NULL,
+      .moving = trace->moving,
       .held_index = BRG_NO_WORD,
-      .objects = arena->marks,
-      .shapes = arena->shapes,
+      .scanned_duty = trace->phase == BRG_BACKGROUND ? BRG_SCAN_UNLESS_NEW : BRG_SCAN_IT,
   };
+  notice_others(&marker->tracer.visitor);
   return &marker->tracer.visitor;
 }
 
@@ -36,20 +63,11 @@ static size_t depth(const struct brg_visitor *visitor) {
   return (size_t)(visitor->top - visitor->tracer->bottom);
 }
 
-static size_t prefetching(const struct brg_tracer *tracer) {
-  return tracer->ring_in - tracer->ring_out;
-}
-
-static size_t queued(const struct brg_marker *marker) {
-  return depth(&marker->tracer.visitor) + prefetching(&marker->tracer) + marker->tracer.delayed_in -
-         marker->tracer.delayed_out;
-}
-
 bool brg_marker_spawn(struct brg_visitor *visitor, const struct brg_packet *packet) {
   struct brg_worker *worker = brg_marker_of(visitor)->worker;
   brg_write_back_marks(visitor);
   bool spawned = brg_spawn(worker, packet);
-  visitor->shared = marks_are_shared(brg_marker_of(visitor));
+  notice_others(visitor);
   return spawned;
 }
 
@@ -57,7 +75,7 @@ bool brg_marker_next(struct brg_marker *marker, struct brg_packet *packet, uintp
                      struct brg_range *piece) {
   brg_write_back_marks(&marker->tracer.visitor);
   bool more = brg_range_next(marker->worker, packet, step, piece);
-  marker->tracer.visitor.shared = marks_are_shared(marker);
+  notice_others(&marker->tracer.visitor);
   return more;
 }
 
@@ -66,7 +84,7 @@ static void mark_chunk(struct brg_worker *worker, struct brg_packet *packet) {
   struct brg_marker marker;
   struct brg_visitor *visitor = brg_marker_begin(&marker, worker);
   memcpy(visitor->top, chunk->objects, chunk->count * sizeof(brg_ref));
-  visitor->top += chunk->count;
+  visitor->cold = visitor->top += chunk->count;
   brg_chunk_give_back(marker.trace, chunk);
   brg_marker_finish(&marker);
 }
@@ -77,20 +95,16 @@ static void drop_oldest(struct brg_visitor *visitor, size_t count) {
   brg_ref *bottom = visitor->tracer->bottom;
   memmove(bottom, bottom + count, (depth(visitor) - count) * sizeof(brg_ref));
   visitor->top -= count;
+  visitor->cold -= brg_min(count, (size_t)(visitor->cold - bottom));
 }
 
-/* Makes a packet of the oldest objects of the stack and the newest of the ring. Oldest, since those
- * lead to the most work; newest, since those have not been fetched yet. */
-static bool give_away(struct brg_visitor *visitor, size_t from_stack, size_t from_ring) {
-  struct brg_tracer *tracer = visitor->tracer;
+/* Makes a packet of the oldest objects of the stack, since those lead to the most work. */
+static bool give_away(struct brg_visitor *visitor, size_t count) {
   struct brg_trace *trace = brg_marker_of(visitor)->trace;
   struct brg_chunk *chunk = brg_chunk_take(trace);
   if (!chunk) return false;
-  from_stack = brg_min(from_stack, BRG_CHUNK_OBJECTS - from_ring);
-  memcpy(chunk->objects, tracer->bottom, from_stack * sizeof(brg_ref));
-  for (size_t i = 0; i < from_ring; i++)
-    chunk->objects[from_stack + i] = tracer->ring[(tracer->ring_in - 1 - i) % BRG_PREFETCH_DEPTH];
-  chunk->count = from_stack + from_ring;
+  chunk->count = count = brg_min(count, BRG_CHUNK_OBJECTS);
+  memcpy(chunk->objects, visitor->tracer->bottom, count * sizeof(brg_ref));
   if (trace->phase == BRG_SNAPSHOT) {
     brg_chunk_postpone(trace, chunk);
   } else if (!brg_marker_spawn(visitor,
@@ -98,30 +112,22 @@ static bool give_away(struct brg_visitor *visitor, size_t from_stack, size_t fro
     brg_chunk_give_back(trace, chunk);
     return false;
   }
-  drop_oldest(visitor, from_stack);
-  tracer->ring_in -= from_ring;
+  drop_oldest(visitor, count);
   return true;
-}
-
-/* So that all of the marker's work is in objects that it could give away. */
-static void mark_delayed(struct brg_visitor *visitor) {
-  while (visitor->top != visitor->end && brg_mark_delayed(visitor)) {
-  }
-  brg_write_back_marks(visitor);
 }
 
 static bool give_away_all(struct brg_marker *marker) {
   struct brg_visitor *visitor = &marker->tracer.visitor;
-  for (mark_delayed(visitor); queued(marker) > 0; mark_delayed(visitor))
-    if (!give_away(visitor, depth(visitor), prefetching(&marker->tracer))) return false;
+  brg_marker_catch_up(marker);
+  while (depth(visitor) > 0)
+    if (!give_away(visitor, depth(visitor))) return false;
   return true;
 }
 
 static void give_away_half(struct brg_marker *marker) {
   struct brg_visitor *visitor = &marker->tracer.visitor;
-  mark_delayed(visitor);
-  size_t half = queued(marker) / 2, from_ring = prefetching(&marker->tracer) / 2;
-  if (half > 0) give_away(visitor, brg_min(half - from_ring, depth(visitor)), from_ring);
+  brg_marker_catch_up(marker);
+  if (depth(visitor) > 1) give_away(visitor, depth(visitor) / 2);
 }
 
 /* Moves the stack's oldest objects onto their cards. */
@@ -134,21 +140,27 @@ static void overflow(struct brg_visitor *visitor, size_t count) {
   marker->overflowed = marker->trace->phase == BRG_IN_PAUSE;
 }
 
-void brg_marker_push(struct brg_visitor *visitor, brg_ref object) {
+static void reserve(struct brg_visitor *visitor, size_t count) {
   brg_write_back_marks(visitor); /* an object is found on its card by its mark */
-  if (visitor->top == visitor->end && !give_away(visitor, BRG_CHUNK_OBJECTS, 0))
-    overflow(visitor, BRG_CHUNK_OBJECTS);
+  while ((size_t)(visitor->end - visitor->top) < count)
+    if (!give_away(visitor, BRG_CHUNK_OBJECTS)) overflow(visitor, BRG_CHUNK_OBJECTS);
+}
+
+void brg_marker_push(struct brg_visitor *visitor, brg_ref object) {
+  reserve(visitor, 1);
   *visitor->top++ = object;
+}
+
+void brg_marker_catch_up(struct brg_marker *marker) {
+  struct brg_visitor *visitor = &marker->tracer.visitor;
+  reserve(visitor, brg_marker_deferred(marker));
+  brg_batch_mark(marker);
+  visitor->cold = visitor->top;
 }
 
 /* Empties the queues without scanning. */
 static void put_aside(struct brg_marker *marker) {
-  struct brg_tracer *tracer = &marker->tracer;
-  while (!give_away_all(marker)) {
-    overflow(&tracer->visitor, depth(&tracer->visitor));
-    while (prefetching(tracer) > 0)
-      *tracer->visitor.top++ = tracer->ring[tracer->ring_out++ % BRG_PREFETCH_DEPTH];
-  }
+  if (!give_away_all(marker)) overflow(&marker->tracer.visitor, depth(&marker->tracer.visitor));
 }
 
 /* Counts a turn of the trace loop in the background, and returns whether a mutator has asked for
@@ -165,21 +177,21 @@ static void drain(struct brg_marker *marker) {
   for (;;) {
     if (marker->ephemerons.woken) brg_ephemerons_follow_woken(marker);
     brg_write_back_marks(visitor);
-    if (queued(marker) == 0 && !marker->ephemerons.woken) return;
-    marker->trace->binding->trace_loop(&marker->tracer);
+    if (brg_marker_queued(marker) == 0 && !marker->ephemerons.woken) return;
+    brg_take_turn(marker);
     bool wanted = note_progress(marker->trace);
-    if (queued(marker) == 0) continue;
-    enum brg_advice advice = brg_worker_advice(marker->worker, queued(marker) > 1);
+    if (brg_marker_queued(marker) == 0) continue;
+    enum brg_advice advice = brg_worker_advice(marker->worker, brg_marker_queued(marker) > 1);
     if (advice == BRG_YIELD)
       put_aside(marker);
     else if (advice == BRG_SHARE || wanted)
       give_away_half(marker);
-    visitor->shared = marks_are_shared(marker);
+    notice_others(visitor);
   }
 }
 
 void brg_marker_make_room(struct brg_marker *marker) {
-  if (depth(&marker->tracer.visitor) >= BRG_MARK_STACK_OBJECTS / 4) drain(marker);
+  if (brg_marker_queued(marker) >= BRG_BATCH_REFS) drain(marker);
 }
 
 void brg_marker_finish(struct brg_marker *marker) {

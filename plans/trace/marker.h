@@ -5,7 +5,18 @@
 
 #include "plans/trace/chunks.h"
 
-enum { BRG_MARK_STACK_OBJECTS = 1024 };
+enum {
+  BRG_MARK_STACK_OBJECTS = 2048,
+  BRG_BATCH_REFS = 256,
+  BRG_MAX_DEFERRED = 3 * BRG_BATCH_REFS, /* a scan may overshoot */
+};
+
+/* How the trace loop goes about its work. */
+enum brg_gait {
+  BRG_DEPTH_FIRST,   /* objects lie near their holders: only far references are deferred */
+  BRG_IN_BATCHES,    /* they are scattered: all are */
+  BRG_ALONG_A_CHAIN, /* each leads to just one other, so there is nothing to overlap: none is */
+};
 
 struct brg_marker {
   struct brg_tracer tracer; /* first, so that a visitor leads here */
@@ -15,8 +26,25 @@ struct brg_marker {
   struct brg_extent remembered;          /* the large object being scanned for its dirty cards */
   struct brg_ephemeron_lists ephemerons;
   bool overflowed;
+
+  enum brg_gait gait;
+  size_t scanned, far_refs; /* since the gait was chosen */
+  brg_ref below_stack[BRG_MAX_LOOKAHEAD];
   brg_ref stack[BRG_MARK_STACK_OBJECTS];
+  uintptr_t deferred[BRG_MAX_DEFERRED];
 };
+
+static inline size_t brg_marker_depth(const struct brg_marker *marker) {
+  return (size_t)(marker->tracer.visitor.top - marker->stack);
+}
+
+static inline size_t brg_marker_deferred(const struct brg_marker *marker) {
+  return (size_t)(marker->tracer.visitor.deferred - marker->deferred);
+}
+
+static inline size_t brg_marker_queued(const struct brg_marker *marker) {
+  return brg_marker_depth(marker) + brg_marker_deferred(marker);
+}
 
 /* Is told of slots in place of a marker, and returns what each is to hold. */
 struct brg_observer {
@@ -26,11 +54,10 @@ struct brg_observer {
   struct brg_tracer tracer;
 };
 
-/* Its stack is always full, so every visit reaches the observer. */
+/* Its batch is always full, so every visit reaches the observer. */
 static inline struct brg_visitor *brg_observer_visitor(struct brg_observer *observer) {
   observer->tracer.observer = observer;
-  observer->tracer.visitor =
-      (struct brg_visitor){.held_index = BRG_NO_WORD, .tracer = &observer->tracer};
+  observer->tracer.visitor = (struct brg_visitor){.defers_all = true, .tracer = &observer->tracer};
   return &observer->tracer.visitor;
 }
 
@@ -51,6 +78,9 @@ struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worke
 
 /* Queues a marked object for scanning. */
 void brg_marker_push(struct brg_visitor *visitor, brg_ref object);
+
+/* Marks all that has been deferred. What is then on the stack counts as cold. */
+void brg_marker_catch_up(struct brg_marker *marker);
 
 /* As brg_spawn. Marking turns atomic first, since another worker may take the packet at once. */
 bool brg_marker_spawn(struct brg_visitor *visitor, const struct brg_packet *packet);

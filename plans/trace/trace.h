@@ -22,8 +22,16 @@ struct brg_trace {
   /* Set in pauses, between rounds. */
   enum brg_phase phase;
   bool full;
+  bool moving;         /* blocks have been condemned */
   uint64_t *marks;     /* where it marks */
   uint64_t *forwarded; /* the other bitmap; see spaces/condemn.h */
+  size_t extent;       /* the offset below which objects lay when it began */
+
+  /* Where two workers write one bitmap, each mark costs an atomic write and often a cache miss. So
+   * in a paired trace the second seat has its own, and an object is live if either has marked it.
+   */
+  bool paired;
+  uint64_t *_Atomic second_marks; /* NULL until that seat has marked */
 
   /* Pages that hold parts of mark stacks; under the space's lock. */
   struct brg_chunk *free_chunks, *postponed_chunks;
@@ -50,12 +58,28 @@ static inline struct brg_trace *brg_trace_of(const struct brg_worker *worker) {
 static inline void brg_trace_begin(struct brg_trace *trace, bool full) {
   struct brg_arena *arena = &trace->space->arena;
   trace->full = full;
+  trace->moving = false;
+  trace->extent = trace->space->pages.frontier * BRG_PAGE_BYTES;
+  trace->paired = full && arena->has_second_marks;
+  brg_store_relaxed(&trace->second_marks, NULL);
   trace->moved_old = (struct brg_tally){0};
   trace->marks = full ? arena->spare_marks : arena->marks;
   trace->forwarded = full ? arena->marks : arena->spare_marks;
   brg_store_relaxed(&trace->moved_bytes, 0);
   brg_store_relaxed(&trace->dirty_cards, 0);
   brg_store_relaxed(&trace->progress, 0);
+}
+
+/* The word of marks around an offset. Acquire, as brg_is_marked. */
+static inline uint64_t brg_trace_marks_at(const struct brg_trace *trace, size_t offset) {
+  const uint64_t *second = brg_load_relaxed(&trace->second_marks);
+  size_t word = offset / BRG_MARK_WORD_BYTES;
+  return __atomic_load_n(&trace->marks[word], __ATOMIC_ACQUIRE) |
+         (second ? __atomic_load_n(&second[word], __ATOMIC_RELAXED) : 0);
+}
+
+static inline bool brg_trace_has_marked(const struct brg_trace *trace, size_t offset) {
+  return brg_trace_marks_at(trace, offset) & brg_bit(offset / BRG_GRANULE);
 }
 
 /* Where the object is now, or NULL if the trace has not reached it. */

@@ -1,5 +1,6 @@
-/* The visits that <brigade/visit.h> leaves to the library. */
+#include "plans/trace/visit.h"
 #include "plans/spaces/large.h"
+
 #include "plans/trace/evacuate.h"
 #include "plans/trace/marker.h"
 
@@ -7,6 +8,11 @@ brg_ref brg_visit_slow(struct brg_visitor *visitor, const void *slot, brg_ref ob
   struct brg_observer *observer = visitor->tracer->observer;
   if (observer) return observer->observe(observer, slot, object);
   brg_write_back_marks(visitor);
+  if (visitor->deferred == visitor->deferred_end) brg_marker_catch_up(brg_marker_of(visitor));
+  return brg_visit_now(visitor, object);
+}
+
+brg_ref brg_visit_now(struct brg_visitor *visitor, brg_ref object) {
   size_t offset = (uintptr_t)object - visitor->base;
   if (offset >= visitor->span) return object;
   const struct brg_arena *arena = &brg_marker_of(visitor)->trace->space->arena;
@@ -15,8 +21,9 @@ brg_ref brg_visit_slow(struct brg_visitor *visitor, const void *slot, brg_ref ob
   if (block->condemned) {
     home = brg_evacuate(visitor, block, object);
   } else {
-    if (brg_is_marked(visitor->marks, offset)) return object;
-    brg_set_mark(visitor->marks, offset, visitor->shared);
+    if (brg_marks_at(visitor, offset / BRG_MARK_WORD_BYTES) & brg_bit(offset / BRG_GRANULE))
+      return object;
+    brg_add_marks(visitor, offset / BRG_MARK_WORD_BYTES, brg_bit(offset / BRG_GRANULE));
     if (brg_space_kind(arena, offset) != BRG_LEAF) brg_marker_push(visitor, object);
   }
   /* Relaxed: an earlier packet of the fixpoint set it. */
@@ -27,6 +34,6 @@ brg_ref brg_visit_slow(struct brg_visitor *visitor, const void *slot, brg_ref ob
 brg_ref brg_trace_survivor(const struct brg_trace *trace, brg_ref object) {
   const struct brg_arena *arena = &trace->space->arena;
   size_t offset = brg_offset_of(arena, object);
-  if (offset >= arena->span || brg_is_marked(trace->marks, offset)) return object;
+  if (offset >= arena->span || brg_trace_has_marked(trace, offset)) return object;
   return brg_block_at(arena, offset)->condemned ? brg_forwarding_address(trace, object) : NULL;
 }

@@ -139,11 +139,11 @@ static size_t fill_roots(void) {
 }
 
 static void test_bounds_change_within_the_options(void) {
-  start(BRG_FIRST_GRANULE, "heap-max=32M");
+  start(BRG_FIRST_GRANULE, "heap-max=16M");
   brg_set_heap_bounds(vm.mutator, 0, 8 * MIB);
   CU_ASSERT_EQUAL(fill_roots(), 7);
   brg_set_heap_bounds(vm.mutator, 0, 1024 * MIB);
-  CU_ASSERT_EQUAL(fill_roots(), 31);
+  CU_ASSERT_EQUAL(fill_roots(), 15);
   brg_heap_destroy(vm.heap);
 
   start(BRG_FIRST_GRANULE, NULL);

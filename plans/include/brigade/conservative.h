@@ -61,8 +61,8 @@ BRG_INLINE void brg_visit_words(struct brg_visitor *visitor, const brg_any_word 
   }
   for (const brg_any_word *slot = first; slot < first + count; slot++) {
     uintptr_t offset = *slot - visitor->base;
-    if (offset >= visitor->span) continue;
     if (reach == BRG_ANY_BYTE) {
+      if (offset >= visitor->span) continue;
       struct brg_shape shape = visitor->shapes[offset / BRG_BLOCK_BYTES];
       if (BRG_UNLIKELY(!shape.cell_bytes)) {
         BRG_LEND_VISITOR(visitor, lent, brg_visit_ambiguous(lent, slot, slot + 1));
@@ -70,9 +70,7 @@ BRG_INLINE void brg_visit_words(struct brg_visitor *visitor, const brg_any_word 
       }
       offset = brg_shape_cell(shape, offset);
     }
-    if (BRG_LIKELY(visitor->objects[offset / BRG_MARK_WORD_BYTES] >> (offset / BRG_GRANULE % 64) &
-                   1))
-      brg_visit_ref(visitor, slot, (brg_ref)(visitor->base + offset / BRG_GRANULE * BRG_GRANULE));
+    brg_visit_ref(visitor, slot, (brg_ref)(visitor->base + offset / BRG_GRANULE * BRG_GRANULE));
   }
 }
 

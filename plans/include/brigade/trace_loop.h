@@ -9,44 +9,41 @@
 
 #if defined(BRG_SCAN) && defined(BRG_TRACE_LOOP)
 
-/* Scans a few microseconds' worth of objects, depth first. One that lies near the last is in the
- * cache, or on its way there; any other waits in the ring while it is fetched. */
+/* Scans objects off the stack until it is empty, the batch is ready, or the fuel is spent. The scan
+ * is compiled twice, once for each value of `defers_all`. */
 __attribute__((flatten)) static void BRG_TRACE_LOOP(struct brg_tracer *tracer) {
   struct brg_visitor visitor = tracer->visitor;
   visitor.tracer = tracer;
-  brg_ref *const bottom = tracer->bottom;
-  uintptr_t last = 0;
-  intptr_t drift = 0;
-  size_t ring_before = tracer->ring_in;
-  for (int fuel = 2048; fuel > 0; fuel--) {
-    brg_ref ref;
-    if (BRG_LIKELY(visitor.top != bottom)) {
-      ref = *--visitor.top;
-      if (BRG_LIKELY(brg_are_near((uintptr_t)ref, last, 4096))) {
-        drift += (intptr_t)((uintptr_t)ref - last);
-        brg_prefetch_around(ref);
-      } else {
-        brg_prefetch_run(tracer, ref);
-        brg_ref *place = &tracer->ring[tracer->ring_in++ % BRG_PREFETCH_DEPTH];
-        brg_ref oldest = *place;
-        *place = ref;
-        if (tracer->ring_in - tracer->ring_out <= BRG_PREFETCH_DEPTH) continue;
-        tracer->ring_out++;
-        ref = oldest;
-      }
-    } else if (tracer->ring_in - tracer->ring_out < BRG_PREFETCH_DEPTH / 2 &&
-               brg_mark_delayed(&visitor)) {
-      continue;
-    } else if (tracer->ring_out != tracer->ring_in) {
-      ref = tracer->ring[tracer->ring_out++ % BRG_PREFETCH_DEPTH];
-    } else {
-      break;
+  visitor.held_index = BRG_NO_WORD;
+  visitor.held_marks = visitor.held_before = 0;
+  intptr_t fuel = tracer->fuel;
+  if (visitor.defers_all) {
+    brg_ref *const bottom = tracer->bottom;
+    uintptr_t *const batch_end = tracer->batch_end;
+    for (; fuel > 0 && visitor.top != bottom && visitor.deferred < batch_end; fuel--) {
+      brg_ref ref = *--visitor.top;
+      brg_prefetch_object(visitor.top[-BRG_MAX_LOOKAHEAD]);
+      BRG_SCAN(ref, &visitor);
     }
-    last = (uintptr_t)ref;
-    BRG_SCAN(ref, &visitor);
+  } else {
+    uintptr_t first = 0, last = 0; /* of the run */
+    for (; fuel > 0; fuel--) {
+      if (BRG_UNLIKELY(visitor.top <= visitor.cold)) {
+        if (visitor.top == tracer->bottom || visitor.deferred >= tracer->batch_end) break;
+        visitor.cold = visitor.top - 1;
+        brg_prefetch_run(tracer, visitor.cold[-tracer->lookahead]);
+        tracer->runs += first != 0;
+        tracer->drift += first ? (intptr_t)(last - first) : 0;
+        first = (uintptr_t)*visitor.cold;
+      }
+      brg_ref ref = *--visitor.top;
+      last = (uintptr_t)ref;
+      brg_prefetch((char *)ref - 4096); /* objects tend to refer to older ones */
+      BRG_SCAN(ref, &visitor);
+    }
   }
   brg_merge_visitor(&tracer->visitor, &visitor);
-  brg_learn_runs(tracer, drift, tracer->ring_in - ring_before);
+  tracer->fuel = fuel;
 }
 
 #undef BRG_SCAN

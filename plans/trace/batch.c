@@ -1,0 +1,138 @@
+#include "plans/trace/batch.h"
+
+#include "plans/trace/visit.h"
+
+/* Marks are relaxed here, as in <brigade/marking.h>. Whether an object is marked, or a leaf, is as
+ * hard to predict as a coin, so these loops compute where others would branch. */
+
+enum { CLUSTER_SAMPLES = 16, CLUSTER_BYTES = BRG_MARK_WORD_BYTES / 4, PARTNER_SAMPLES = 8 };
+
+/* Offsets. Each way of marking leaves in it those of special blocks. */
+struct batch {
+  uintptr_t *first, *end;
+};
+
+static uintptr_t word_of(uintptr_t offset) { return offset / BRG_MARK_WORD_BYTES; }
+static uint64_t bit_of(uintptr_t offset) { return brg_bit(offset / BRG_GRANULE); }
+
+static uint64_t load_word(const uint64_t *marks, uintptr_t offset) {
+  return __atomic_load_n(&marks[word_of(offset)], __ATOMIC_RELAXED);
+}
+
+/* Fetches the words all at once, from memory or from other CPUs. */
+static void prepare_to_write(const uint64_t *marks, struct batch batch) {
+  for (const uintptr_t *next = batch.first; next != batch.end; next++) {
+#ifdef __x86_64__
+    /* Compilers emit it only with -mprfchw. */
+    __asm__ volatile("prefetchw (%0)" : : "r"(&marks[word_of(*next)]));
+#else
+    __builtin_prefetch(&marks[word_of(*next)], 1);
+#endif
+  }
+}
+
+bool brg_batch_is_clustered(const struct brg_marker *marker) {
+  size_t count = brg_marker_deferred(marker), together = 0;
+  if (count <= CLUSTER_SAMPLES) return false;
+  for (size_t i = 0; i < CLUSTER_SAMPLES; i++) {
+    const uintptr_t *pair = &marker->deferred[i * (count - 1) / CLUSTER_SAMPLES];
+    together += pair[0] - pair[1] + CLUSTER_BYTES <= 2 * CLUSTER_BYTES;
+  }
+  return together >= CLUSTER_SAMPLES * 3 / 4;
+}
+
+static struct batch mark_clustered(struct brg_visitor *visitor, struct batch batch) {
+  struct brg_visitor local = *visitor; /* so that it can live in registers */
+  struct batch special = {batch.first, batch.first};
+  for (const uintptr_t *next = batch.first; next != batch.end; next++) {
+    uintptr_t offset = *next;
+    if (word_of(offset) != local.held_index) {
+      if (brg_is_special(&local, offset)) {
+        *special.end++ = offset;
+        continue;
+      }
+      brg_hold_marks(&local, offset);
+    }
+    brg_mark_held(&local, offset);
+  }
+  brg_merge_visitor(visitor, &local);
+  return special;
+}
+
+/* The last three are meant to be constants, where they are NULL or false. */
+BRG_INLINE struct batch mark_scattered(struct brg_visitor *visitor, struct batch batch,
+                                       const uint64_t *objects, const uint64_t *partners_marks,
+                                       bool shared) {
+  _Static_assert(BRG_SCANNED == 0 && BRG_LEAF == 1, "route - 1 is a mask");
+  const struct brg_visitor local = *visitor;
+  brg_ref *top = local.top;
+  struct batch special = {batch.first, batch.first};
+  for (const uintptr_t *next = batch.first; next != batch.end; next++) {
+    uintptr_t offset = *next;
+    uint64_t route = local.routes[offset / BRG_BLOCK_BYTES];
+    if (BRG_UNLIKELY(route == BRG_BLOCK_SPECIAL)) {
+      *special.end++ = offset;
+      continue;
+    }
+    uint64_t old = load_word(local.marks, offset), bit = bit_of(offset);
+    if (objects) bit &= objects[word_of(offset)];
+    /* Before the write, or each of the two could leave the object to the other. */
+    uint64_t partners = partners_marks ? load_word(partners_marks, offset) : 0;
+    if (shared)
+      __atomic_fetch_or(&local.marks[word_of(offset)], bit, __ATOMIC_RELAXED);
+    else
+      __atomic_store_n(&local.marks[word_of(offset)], old | bit, __ATOMIC_RELAXED);
+    *top = (brg_ref)(local.base + offset);
+    top += (bit & ~(old | partners) & (route - 1)) != 0;
+  }
+  visitor->top = top;
+  return special;
+}
+
+/* An atomic write costs four plain ones, so only what needs one gets it. */
+static struct batch mark_shared(struct brg_visitor *visitor, struct batch batch) {
+  const struct brg_visitor local = *visitor;
+  struct batch unmarked = {batch.first, batch.first};
+  for (const uintptr_t *next = batch.first; next != batch.end; next++) {
+    uintptr_t offset = *unmarked.end = *next;
+    unmarked.end += !(brg_marks_at(&local, word_of(offset)) & bit_of(offset));
+  }
+  prepare_to_write(local.marks, unmarked);
+  return mark_scattered(visitor, unmarked, NULL, NULL, true);
+}
+
+static struct batch mark_alone(struct brg_visitor *visitor, struct batch batch) {
+  return visitor->objects ? mark_scattered(visitor, batch, visitor->objects, NULL, false)
+                          : mark_scattered(visitor, batch, NULL, NULL, false);
+}
+
+/* Each look at the partner's marks takes a cache line from it, so a few references are tried first.
+ * What slips through is scanned twice, and soon leads to more of what the partner has. */
+static bool meets_partner(const struct brg_visitor *visitor, struct batch batch) {
+  size_t count = (size_t)(batch.end - batch.first);
+  uint64_t met = 0;
+  for (size_t i = 0; i < count; i += count / PARTNER_SAMPLES + 1) {
+    uintptr_t offset = batch.first[i];
+    met |= load_word(visitor->partners_marks, offset) & ~load_word(visitor->marks, offset) &
+           bit_of(offset);
+  }
+  return met;
+}
+
+static struct batch mark(struct brg_marker *marker, struct batch batch) {
+  struct brg_visitor *visitor = &marker->tracer.visitor;
+  if (brg_batch_is_clustered(marker)) return mark_clustered(visitor, batch);
+  if (visitor->shared) return mark_shared(visitor, batch);
+  prepare_to_write(visitor->marks, batch);
+  if (visitor->partners_marks && meets_partner(visitor, batch))
+    return mark_scattered(visitor, batch, visitor->objects, visitor->partners_marks, false);
+  return mark_alone(visitor, batch);
+}
+
+void brg_batch_mark(struct brg_marker *marker) {
+  struct brg_visitor *visitor = &marker->tracer.visitor;
+  struct batch special = mark(marker, (struct batch){marker->deferred, visitor->deferred});
+  visitor->deferred = marker->deferred;
+  for (const uintptr_t *next = special.first; next != special.end; next++)
+    brg_visit_now(visitor, (brg_ref)(visitor->base + *next));
+}
