@@ -65,7 +65,10 @@ static bool write_to(struct brg_profile *profile, const char *path, const char *
   FILE *file = fopen(path, "we");
   if (!file) return false;
   bool written = brg_profile_print(profile, occasion, file) && !ferror(file);
-  return fclose(file) == 0 && written;
+  int cause = errno;
+  if (fclose(file) != 0) return false;
+  errno = cause;
+  return written;
 }
 
 static bool replace(struct brg_profile *profile, const char *path, const char *occasion) {
