@@ -146,7 +146,11 @@ struct brg_helper *brg_pool_claim(struct brg_pool *pool, struct brg_policy_call 
   /* After a lost race, pass over a few: its other losers would all try the next one. */
   for (size_t i = 0, to_pass = 0, losses = 0; i < helpers; i++) {
     size_t index = (first + i) % helpers;
-    if (!seems_idle(pool, index) || (to_pass > 0 && to_pass--)) continue;
+    if (!seems_idle(pool, index)) continue;
+    if (to_pass > 0) {
+      to_pass--;
+      continue;
+    }
     if (try_claim(pool, index)) return &pool->helpers[index];
     to_pass = brg_policy_random(policy) % (4U << brg_min(losses++, 4));
   }

@@ -61,12 +61,13 @@ static bool note_saved(struct brg_unwind_rule *rule, unsigned saved, uint64_t sl
 static bool step(struct machine *machine, const uint8_t **at) {
   struct brg_unwind_rule *rule = &machine->rule;
   unsigned first = *(*at)++, operand = first & 0x3f;
-  switch (first < ADVANCE ? first : first - operand) {
+  unsigned opcode = first < ADVANCE ? first : first - operand;
+  switch (opcode) {
     case NOP: return true;
     case ADVANCE: machine->position += operand; return true;
     case ADVANCE_1:
     case ADVANCE_2:
-    case ADVANCE_4: machine->position += read_fixed(at, 1U << (first - ADVANCE_1)); return true;
+    case ADVANCE_4: machine->position += read_fixed(at, 1U << (opcode - ADVANCE_1)); return true;
     case ARGUMENT_BYTES: read_leb128(at); return true;
     case SAVED_AT: return note_saved(rule, operand, read_leb128(at));
     case RESTORE: return note_saved(rule, operand, 0);

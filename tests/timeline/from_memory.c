@@ -221,6 +221,7 @@ static void test_events_in_any_order_give_whole_reports(void) {
       CU_ASSERT(number_at(heap, "pauses.total_ns") <= now_ns);
     }
     FILE *text = fopen(path, "we");
+    if (!text) abort();
     timeline_print_summary(summary, text);
     fclose(text);
     timeline_destroy(timeline);

@@ -110,12 +110,13 @@ bool transcript_convert(FILE *output, const struct window *window, const char *d
                           .writer = ctf_open(directory, window->from_ns),
                           .cpus = g_new0(struct cpu_tally, cpu_count),
                           .cpu_count = cpu_count};
-  g_autofree char *text = NULL;
+  char *text = NULL;
   size_t capacity = 0;
   for (ssize_t length; (length = getdelim(&text, &capacity, *END, output)) > 0;) {
     if (text[length - 1] == *END) text[length - 1] = '\0';
     read_record(&reader, text);
   }
+  free(text);
   g_free(reader.cpus);
   *lost_events = reader.lost;
   return ctf_close(reader.writer);
