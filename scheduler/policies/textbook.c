@@ -2,10 +2,8 @@
 #include "scheduler/policies/shipped.h"
 
 enum { SPIN_US };
-#define SPINS_FOR(initial_us)                                                                   \
-  {                                                                                             \
-    [SPIN_US] = { "spin-us", "How long a worker searches before it parks", initial_us, 0, 1e6 } \
-  }
+#define SPINS_FOR(initial_us) \
+  {[SPIN_US] = {"spin-us", "How long a worker searches before it parks", initial_us, 0, 1e6}}
 
 static unsigned wake_all(struct brg_policy_call *call, const struct brg_load *load) {
   (void)call;

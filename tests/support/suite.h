@@ -27,8 +27,7 @@ struct brg_test {
   void (*run)(void);
 };
 
-#define BRG_TEST(function) \
-  { #function, function }
+#define BRG_TEST(function) {#function, function}
 
 /* `tests` ends with a row of zeroes. */
 int brg_test_main(int argc, char **argv, const struct brg_test *tests);

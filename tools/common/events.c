@@ -4,8 +4,7 @@
 
 #define NUMBER(field) {#field, false},
 #define TEXT(field) {#field, true},
-#define ALL_FIELDS(...) \
-  { BRG_COMMON_FIELDS(NUMBER, TEXT) __VA_ARGS__ }
+#define ALL_FIELDS(...) {BRG_COMMON_FIELDS(NUMBER, TEXT) __VA_ARGS__}
 #define EVENT(name, meaning, fields) \
   {#name, ALL_FIELDS(fields), G_N_ELEMENTS(((struct event_field[])ALL_FIELDS(fields)))},
 

@@ -2,8 +2,7 @@
 #include "tools/bench/driver/runner.h"
 #include "tools/installation.h"
 
-#define PROGRAM(name) \
-  {name, "wall_ms"}, {name, "stopped_ms"}, { name, "peak_rss_mib" }
+#define PROGRAM(name) {name, "wall_ms"}, {name, "stopped_ms"}, {name, "peak_rss_mib"}
 
 enum bench_status vm_suite(const struct bench_settings *settings) {
   static const struct bench_row rows[] = {
@@ -24,8 +23,7 @@ enum bench_status vm_suite(const struct bench_settings *settings) {
                                  });
 }
 
-#define PROPERTIES(name) \
-  {name, "bytes_per_object"}, {name, "read_ns"}, { name, "build_ns" }
+#define PROPERTIES(name) {name, "bytes_per_object"}, {name, "read_ns"}, {name, "build_ns"}
 
 enum bench_status slots_suite(const struct bench_settings *settings) {
   static const struct bench_row rows[] = {

@@ -3,10 +3,9 @@
 #include "tools/installation.h"
 
 /* No slower than Boehm, and in at most a tenth more memory. */
-#define CASE(name)                                                                         \
-  {name, "wall_ms", BENCH_TIMES_BETTER, 1}, {name, "stopped_ms", BENCH_TIMES_BETTER, 1}, { \
-    name, "peak_rss_mib", BENCH_TIMES_BETTER, 1 / 1.1                                      \
-  }
+#define CASE(name)                                                                       \
+  {name, "wall_ms", BENCH_TIMES_BETTER, 1}, {name, "stopped_ms", BENCH_TIMES_BETTER, 1}, \
+      {name, "peak_rss_mib", BENCH_TIMES_BETTER, 1 / 1.1}
 #define BOTH_HEAPS(name) CASE(name), CASE("-x 0 " name)
 
 static const struct bench_row rows[] = {
