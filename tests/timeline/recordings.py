@@ -120,6 +120,17 @@ class Recordings(ReadingTest):
                          [(1, 3), (2, 5), (1, 7)])
         self.assertTrue(heaps[0]["process"] == heaps[1]["process"] != heaps[2]["process"])
 
+    def test_the_export_has_the_vms_spans_once_however_many_heaps_share_them(self) -> None:
+        self.record("hostile", "new_heap", "1x0", "new_heap", "1x0")
+        heaps = self.summary("--perfetto", self.scratch / "lanes.json")["heaps"]
+        self.assertEqual([heap["spans"][0]["count"] for heap in heaps], [1, 1, 1])
+        exported = json.loads((self.scratch / "lanes.json").read_text())["traceEvents"]
+        self.assertEqual([event["ph"] for event in exported if event.get("cat") == "vm"],
+                         ["b", "e"])
+        named = {(event["pid"], event["tid"]) for event in exported
+                 if event["name"] == "thread_name"}
+        self.assertEqual({(event["pid"], event["tid"]) for event in exported[1:]}, named)
+
     def test_names_stay_text(self) -> None:
         self.record("hostile")
         name = "packet</script><img src=x onerror=alert(1)>\"'&amp;\\\n\x1b[31m%s\ufffd é"

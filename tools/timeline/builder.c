@@ -240,8 +240,10 @@ static void finish_heap(struct timeline *timeline, struct heap *heap) {
     each->incomplete |= timeline_lost_between(timeline, each->begin_ns, each->end_ns);
   name_lanes(timeline, heap);
   uint64_t vm_source = (uint64_t)heap_process(heap) << 32;
-  if (vm_source != heap->source)
-    heap->vm = g_hash_table_lookup(timeline->heap_of_source, &vm_source);
+  struct heap *vm = g_hash_table_lookup(timeline->heap_of_source, &vm_source);
+  if (!vm || vm == heap) return;
+  heap->vm = vm;
+  vm->is_vm_of_a_heap = true;
 }
 
 void timeline_finish(struct timeline *timeline) {

@@ -208,7 +208,7 @@ bool timeline_write_page(const struct timeline *timeline, const char *title, con
   json_t *details = json_array(), *kinds = json_array(), *causes = json_object();
   guint heaps = MAX(json_array_size(json_object_get(summary, "heaps")), 1);
   for (guint i = 0; i < timeline->heaps->len; i++)
-    if (heap_is_reported(timeline, timeline->heaps->pdata[i]))
+    if (heap_is_reported(timeline->heaps->pdata[i]))
       json_array_append_new(details, describe_heap(timeline, timeline->heaps->pdata[i], heaps));
   for (enum span_kind kind = 0; kind < SPAN_KIND_COUNT; kind++)
     json_array_append_new(kinds, json_string(span_kind_names[kind]));

@@ -53,14 +53,6 @@ struct pause *heap_open_pause(const struct heap *heap) {
   return pause && pause->unfinished ? pause : NULL;
 }
 
-bool heap_is_reported(const struct timeline *timeline, const struct heap *heap) {
-  for (guint i = 0; heap_number(heap) == 0 && i < timeline->heaps->len; i++) {
-    const struct heap *other = timeline->heaps->pdata[i];
-    if (other != heap && other->vm == heap) return false;
-  }
-  return true;
-}
-
 /* Nobody knows how long an unfinished pause went on, so it counts as the longest. */
 static uint64_t rank(gconstpointer element) {
   const struct pause *pause = *(struct pause *const *)element;

@@ -90,8 +90,9 @@ struct heap {
   GArray *packets, *buckets, *others;
   GArray *pauses, *collections;
   uint64_t counts[EVENT_KINDS], wakeups, futile_wakeups;
-  bool has_rounds;            /* its pauses are rounds of a schedule */
-  const struct heap *vm;      /* the source with the spans of this process, or NULL */
+  bool has_rounds;       /* its pauses are rounds of a schedule */
+  const struct heap *vm; /* the source with the spans of this process, or NULL */
+  bool is_vm_of_a_heap;
   struct span_handle marking; /* in `others`, while concurrent marking is under way */
   GArray *open_buckets;       /* of struct span_handle */
   GArray *first_calls;        /* of struct span: wakings of helpers too new to have a thread id */
@@ -127,7 +128,8 @@ const char *timeline_intern(struct timeline *timeline, const char *text);
 bool timeline_lost_between(const struct timeline *timeline, uint64_t from_ns, uint64_t to_ns);
 
 /* A source that holds only a VM's spans is shown with the heaps of its process, if it has any. */
-bool heap_is_reported(const struct timeline *timeline, const struct heap *heap);
+static inline bool heap_is_reported(const struct heap *heap) { return !heap->is_vm_of_a_heap; }
+
 struct heap *heap_create(uint64_t source);
 struct lane *heap_lane(struct heap *heap, uint64_t thread);
 

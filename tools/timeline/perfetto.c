@@ -1,5 +1,6 @@
-/* Writes every span in the Trace Event format, which Perfetto opens. Each heap is a process there.
- * Slices on a track must nest, so what may straddle a packet gets a track of its own. */
+/* Writes every span in the Trace Event format, which Perfetto opens. Each heap is a process there,
+ * and so are the spans of each VM. Slices on a track must nest, so what may straddle a packet gets
+ * a track of its own. */
 #include <inttypes.h>
 
 #include "tools/common/files.h"
@@ -63,8 +64,8 @@ static void arrow_end(struct export *export, const char *phase, const char *name
   fprintf(export->file, ",\"id\":%" PRIu64 ",\"bp\":\"e\"}", export->next_id);
 }
 
-static void write_span(struct export *export, const struct heap *owner, const struct span *span) {
-  uint32_t thread = span_lane(owner, span)->thread;
+static void write_span(struct export *export, const struct span *span) {
+  uint32_t thread = span_lane(export->heap, span)->thread;
   const char *kind = span_kind_names[span->kind];
   g_autofree char *arguments = NULL;
   switch (span->kind) {
@@ -79,7 +80,7 @@ static void write_span(struct export *export, const struct heap *owner, const st
     case SPAN_waking:
       if (span->cut) break;
       arguments = g_strdup_printf("\"reason\":%s", quoted(export, span->name));
-      const struct lane *waker = owner->lanes->pdata[span->value];
+      const struct lane *waker = export->heap->lanes->pdata[span->value];
       arrow_end(export, "s", "notify", waker->thread, span->begin_ns, arguments);
       arrow_end(export, "f", "unpark", thread, span->end_ns, arguments);
       export->next_id++;
@@ -88,6 +89,11 @@ static void write_span(struct export *export, const struct heap *owner, const st
       arguments = g_strdup_printf("\"thread\":%" PRIu32, thread);
       async_slice(export, kind, span->name, thread, span->begin_ns, span->end_ns, arguments);
   }
+}
+
+/* For events of the whole heap. Perfetto makes a thread of every id that it meets. */
+static uint32_t any_thread(const struct export *export) {
+  return ((const struct lane *)export->heap->lanes->pdata[0])->thread;
 }
 
 static void write_name(struct export *export, const char *what, uint32_t thread, const char *name) {
@@ -101,36 +107,41 @@ static void write_pause(struct export *export, const struct pause *pause) {
   g_autofree char *sentence = diagnosis_sentence(export->heap, pause, &diagnosis);
   g_autofree char *json = quote(sentence);
   g_autofree char *arguments = g_strconcat("\"diagnosis\":", json, NULL);
-  async_slice(export, "pause", export->heap->has_rounds ? "round" : "pause", 0, pause->begin_ns,
-              pause->end_ns, arguments);
+  async_slice(export, "pause", export->heap->has_rounds ? "round" : "pause", any_thread(export),
+              pause->begin_ns, pause->end_ns, arguments);
 }
 
 static void write_sizes(struct export *export, uint64_t time_ns, uint64_t used_bytes) {
-  begin(export, "C", "heap", "heap", 0, time_ns);
+  begin(export, "C", "heap", "heap", any_thread(export), time_ns);
   fprintf(export->file, ",\"args\":{\"used bytes\":%" PRIu64 "}}", used_bytes);
 }
 
-static void write_heap(struct export *export, const struct timeline *timeline) {
+static void write_heap(struct export *export) {
   const struct heap *heap = export->heap;
-  g_autofree char *title =
-      g_strdup_printf("process %" PRIu32 ", heap %" PRIu32, heap_process(heap), heap_number(heap));
-  write_name(export, "process_name", 0, title);
+  g_autoptr(GString) title = g_string_new(NULL);
+  g_string_printf(title, "process %" PRIu32 ", ", heap_process(heap));
+  if (heap_number(heap) == 0)
+    g_string_append(title, "the VM's spans");
+  else
+    g_string_append_printf(title, "heap %" PRIu32, heap_number(heap));
+  write_name(export, "process_name", any_thread(export), title->str);
   for (guint i = 0; i < heap->lanes->len; i++) {
     const struct lane *lane = heap->lanes->pdata[i];
     write_name(export, "thread_name", lane->thread, lane->name);
   }
-  FOR_EACH (struct loss, loss, timeline->losses)
-    async_slice(export, "lost", "events lost", 0, loss->from_ns, loss->to_ns, "");
   FOR_EACH (struct pause, pause, heap->pauses) write_pause(export, pause);
   FOR_EACH (struct collection, collection, heap->collections) {
     write_sizes(export, collection->begin_ns, collection->used_before);
     if (collection->ended) write_sizes(export, collection->end_ns, collection->used_after);
   }
-  FOR_EACH (struct span, span, heap->buckets) write_span(export, heap, span);
-  FOR_EACH (struct span, span, heap->packets) write_span(export, heap, span);
-  FOR_EACH (struct span, span, heap->others) write_span(export, heap, span);
-  if (heap->vm)
-    FOR_EACH (struct span, span, heap->vm->others) write_span(export, heap->vm, span);
+  FOR_EACH (struct span, span, heap->buckets) write_span(export, span);
+  FOR_EACH (struct span, span, heap->packets) write_span(export, span);
+  FOR_EACH (struct span, span, heap->others) write_span(export, span);
+}
+
+static void write_losses(struct export *export, GArray *losses) {
+  FOR_EACH (struct loss, loss, losses)
+    async_slice(export, "lost", "events lost", any_thread(export), loss->from_ns, loss->to_ns, "");
 }
 
 bool timeline_write_perfetto(const struct timeline *timeline, const char *path, GError **error) {
@@ -145,9 +156,9 @@ bool timeline_write_perfetto(const struct timeline *timeline, const char *path, 
       file);
   for (guint i = 0; i < timeline->heaps->len; i++) {
     export.heap = timeline->heaps->pdata[i];
-    if (!heap_is_reported(timeline, export.heap)) continue;
     export.process++;
-    write_heap(&export, timeline);
+    write_heap(&export);
+    if (i == 0) write_losses(&export, timeline->losses);
   }
   fputs("\n]}\n", file);
   return close_file(file, path, error);

@@ -206,7 +206,17 @@ static json_t *threads(const struct heap *heap) {
 
 /* ---- The whole ---- */
 
-static json_t *summarise_heap(const struct heap *heap, unsigned worst) {
+/* All the heaps of a process share them, so `known` keeps each VM's. */
+static json_t *vm_spans(const struct heap *heap, GHashTable *known) {
+  const struct heap *vm = heap->vm ? heap->vm : heap;
+  json_t *totals = g_hash_table_lookup(known, vm);
+  if (totals) return json_incref(totals);
+  totals = totals_by_name(vm->others, SPAN_vm);
+  g_hash_table_insert(known, (gpointer)vm, totals);
+  return totals;
+}
+
+static json_t *summarise_heap(const struct heap *heap, json_t *spans, unsigned worst) {
   json_t *result = json_object(), *counts = json_object();
   set(result, "process", heap_process(heap));
   set(result, "heap", heap_number(heap));
@@ -219,11 +229,11 @@ static json_t *summarise_heap(const struct heap *heap, unsigned worst) {
   json_array_extend(pacing, by_mutators);
   json_object_set_new(result, "pacing", pacing);
   json_object_update_new(
-      result, json_pack("{so so so so so so so so}", "safepoint", safepoints(heap), "wakeups",
-                        wakeups(heap), "buckets", totals_by_name(heap->buckets, SPAN_bucket),
-                        "packets", totals_by_name(heap->packets, SPAN_packet), "spans",
-                        totals_by_name((heap->vm ? heap->vm : heap)->others, SPAN_vm), "threads",
-                        threads(heap), "worst", worst_pauses(heap, worst), "event_counts", counts));
+      result,
+      json_pack("{so so so so so so so so}", "safepoint", safepoints(heap), "wakeups",
+                wakeups(heap), "buckets", totals_by_name(heap->buckets, SPAN_bucket), "packets",
+                totals_by_name(heap->packets, SPAN_packet), "spans", spans, "threads",
+                threads(heap), "worst", worst_pauses(heap, worst), "event_counts", counts));
   return result;
 }
 
@@ -254,9 +264,12 @@ static json_t *summarise_losses(const struct timeline *timeline) {
 
 json_t *timeline_summary(const struct timeline *timeline, unsigned worst) {
   json_t *heaps = json_array();
-  for (guint i = 0; i < timeline->heaps->len; i++)
-    if (heap_is_reported(timeline, timeline->heaps->pdata[i]))
-      json_array_append_new(heaps, summarise_heap(timeline->heaps->pdata[i], worst));
+  g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < timeline->heaps->len; i++) {
+    const struct heap *heap = timeline->heaps->pdata[i];
+    if (heap_is_reported(heap))
+      json_array_append_new(heaps, summarise_heap(heap, vm_spans(heap, known), worst));
+  }
   return json_pack("{sososososo}", "events", json_count(timeline->events), "from_ns",
                    json_count(timeline->from_ns), "duration_ns",
                    json_count(timeline->now_ns - MIN(timeline->now_ns, timeline->from_ns)), "lost",
