@@ -42,7 +42,7 @@ const struct scenario scenarios[] = {
         "refills": [[{"name": "weak", "us": 50, "spawns": [{"name": "scan", "count": 150, "us": 10}]}],
                     [{"name": "weak", "us": 200, "spawns": [{"name": "scan", "count": 100, "us": 10}]}],
                     [{"name": "weak", "us": 50, "spawns": [{"name": "scan", "count": 20, "us": 10}]}]])},
-    {"concurrent", TIMED_SCENARIOS, "Two short pauses around 4 ms of concurrent work", JSON(
+    {"concurrent", TIMED_SCENARIOS, "4 ms of concurrent work, between two pauses", JSON(
         {"buckets": [
           {"name": "snapshot", "packets": [{"name": "roots", "count": 4, "us": 5}]},
           {"name": "mark", "concurrent": true,
