@@ -18,21 +18,12 @@ static bool refuse(struct reader *r, unsigned line, const char *error) {
 }
 
 static bool is_one_of(char c, const char *set) { return c && strchr(set, c); }
-static bool is_space(char c) { return is_one_of(c, " \t\n\f"); }
-
-/* Lines end with LF, CRLF or CR. Makes each an LF, and returns the new end. */
-static char *unify_line_ends(char *to, const char *end) {
-  for (const char *from = to; from < end; from++) {
-    if (*from == '\r' && from + 1 < end && from[1] == '\n') continue;
-    *to++ = (char)(*from == '\r' ? '\n' : *from);
-  }
-  return to;
-}
+static bool is_space(char c) { return is_one_of(c, " \t\r\n\f"); }
 
 /* Skips spaces and comments, and returns whether anything follows. */
 static bool skip_blanks(struct reader *r) {
   for (bool in_comment = false; r->at < r->end; r->at++) {
-    in_comment = *r->at == ';' || (in_comment && *r->at != '\n');
+    in_comment = *r->at == ';' || (in_comment && !is_one_of(*r->at, "\r\n"));
     if (!in_comment && !is_space(*r->at)) return true;
     r->line += *r->at == '\n';
   }
@@ -51,6 +42,7 @@ static bool read_string(struct reader *r, struct syntax *node) {
   *node = (struct syntax){SYNTAX_STRING, r->line, .text = text};
   while (r->at < r->end && *r->at != '"') {
     char c = *r->at++;
+    if (c == '\r' && r->at < r->end && *r->at == '\n') continue;
     r->line += c == '\n';
     if (c == '\\' && r->at < r->end) {
       c = *r->at++;
@@ -127,9 +119,8 @@ static bool read_form(struct reader *r, struct syntax **place) {
 }
 
 struct reading read_source(char *source, size_t length) {
-  struct reader r = {source, unify_line_ends(source, source + length), .line = 1};
-  if (r.end - r.at >= 3 && memcmp(source, "\xef\xbb\xbf", 3) == 0)
-    r.at += 3; /* a byte order mark */
+  struct reader r = {source, source + length, .line = 1};
+  if (length >= 3 && memcmp(source, "\xef\xbb\xbf", 3) == 0) r.at += 3; /* a byte order mark */
   if (length > MAX_SOURCE_BYTES)
     refuse(&r, 1, "the file is larger than 16 MiB");
   else if (add(&r, &r.result.forms, (struct syntax){SYNTAX_LIST, 1}) &&

@@ -27,6 +27,6 @@ struct reading {
   unsigned line;        /* of the error */
 };
 
-/* Replaces the escapes and line ends in `source` in place. */
+/* Replaces the escapes in `source` in place. */
 struct reading read_source(char *source, size_t length);
 void free_syntax(struct syntax *syntax);
