@@ -19,7 +19,7 @@ static unsigned run_variant(struct plan plan, struct shadow_spec spec, unsigned 
   spec.seed = brg_test_random(seed, UINT64_MAX);
   spec.mutators = 1 + (unsigned)brg_test_random(seed, variant % 2 ? 2 : SHADOW_MAX_MUTATORS);
   spec.indirect_loop = brg_test_random(seed, 2);
-  spec.forks = true;
+  spec.forks = !EMULATED; /* qemu 7 may abort a forked child that starts a thread */
   spec.allows |= variant % 4 == 2 ? plan.needs : BRG_MOVING | BRG_BARRIER | BRG_EXTERNAL_REFS;
   if (variant % 3 == 1) spec.allows |= BRG_CONSERVATIVE_STACKS;
   unsigned workers = (unsigned)brg_test_random(seed, 5);
