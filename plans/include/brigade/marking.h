@@ -165,7 +165,7 @@ BRG_INLINE void brg_prefetch(const void *address) {
 
 BRG_INLINE void brg_prefetch_object(brg_ref ref) {
   brg_prefetch(ref);
-  brg_prefetch((char *)ref + BRG_GRANULE);
+  brg_prefetch((void *)((uintptr_t)ref + BRG_GRANULE)); /* `ref` may be NULL */
 }
 
 BRG_INLINE void brg_prefetch_run(const struct brg_tracer *tracer, brg_ref ref) {
@@ -174,7 +174,7 @@ BRG_INLINE void brg_prefetch_run(const struct brg_tracer *tracer, brg_ref ref) {
   if (visitor->partners_marks)
     brg_prefetch(&visitor->partners_marks[((uintptr_t)ref - visitor->base) / BRG_MARK_WORD_BYTES]);
   for (intptr_t line = 1; line <= tracer->run_lines; line++)
-    brg_prefetch((char *)ref + line * tracer->run_step);
+    brg_prefetch((void *)((uintptr_t)ref + (uintptr_t)(line * tracer->run_step)));
 }
 
 BRG_INLINE void brg_copy_progress(struct brg_visitor *to, const struct brg_visitor *from) {
