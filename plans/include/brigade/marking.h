@@ -168,6 +168,14 @@ BRG_INLINE void brg_prefetch_object(brg_ref ref) {
   brg_prefetch((void *)((uintptr_t)ref + BRG_GRANULE)); /* `ref` may be NULL */
 }
 
+/* A walk from neighbour to neighbour is too uneven for the CPU to foresee. Most lead downwards,
+ * since an object tends to refer to older ones. */
+BRG_INLINE void brg_prefetch_around(brg_ref ref) {
+  brg_prefetch((char *)ref + 1024);
+  brg_prefetch((char *)ref - 512);
+  brg_prefetch((char *)ref - 4096);
+}
+
 BRG_INLINE void brg_prefetch_run(const struct brg_tracer *tracer, brg_ref ref) {
   const struct brg_visitor *visitor = &tracer->visitor;
   brg_prefetch_object(ref);

@@ -38,7 +38,7 @@ __attribute__((flatten)) static void BRG_TRACE_LOOP(struct brg_tracer *tracer) {
       }
       brg_ref ref = *--visitor.top;
       last = (uintptr_t)ref;
-      brg_prefetch((char *)ref - 4096); /* objects tend to refer to older ones */
+      brg_prefetch_around(ref);
       BRG_SCAN(ref, &visitor);
     }
   }
