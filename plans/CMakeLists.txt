@@ -3,8 +3,8 @@ brigade_add_layer(brigade_plans
   api/barrier.c api/conservative.c api/extension.c api/external.c api/profile.c api/refs.c
   api/roots.c
   heap/allocate.c heap/bounds.c heap/buckets.c heap/collection.c heap/cycle.c heap/disable.c
-  heap/fork.c heap/heap.c heap/mutator.c heap/pause.c heap/profiling.c heap/ramp.c heap/request.c
-  heap/roots.c heap/verify.c heap/world.c
+  heap/fork.c heap/heap.c heap/mutator.c heap/pause.c heap/prefault.c heap/profiling.c heap/ramp.c
+  heap/request.c heap/roots.c heap/verify.c heap/world.c
   memory/arena.c memory/pages.c
   options/options.c options/values.c
   pacing/pacer.c pacing/ramp.c pacing/teamwork.c

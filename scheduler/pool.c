@@ -84,6 +84,13 @@ static void visit(struct brg_helper *helper, struct brg_schedule *schedule) {
   brg_schedule_end_visit(schedule);
 }
 
+static void run_errand(struct brg_helper *helper) {
+  if (!brg_swap_acq_rel(&helper->has_errand, false)) return; /* pairs with brg_pool_send */
+  int cpu = brg_current_cpu();
+  if (cpu >= 0 && cpu == brg_load_relaxed(&helper->waiter.called_from)) brg_leave_cpu(cpu);
+  helper->errand.run(&helper->errand);
+}
+
 static void *helper_main(void *argument) {
   brg_probe_prepare_thread();
   struct brg_helper *helper = argument;
@@ -97,6 +104,7 @@ static void *helper_main(void *argument) {
     if (schedule) {
       visit(helper, schedule);
     } else {
+      run_errand(helper);
       brg_sleeper_announce(sleeper);
       become_idle(helper);
     }
@@ -155,6 +163,17 @@ struct brg_helper *brg_pool_claim(struct brg_pool *pool, struct brg_policy_call 
     to_pass = brg_policy_random(policy) % (4U << brg_min(losses++, 4));
   }
   return NULL;
+}
+
+void brg_pool_send(struct brg_pool *pool, struct brg_errand errand) {
+  if (!brg_load_relaxed(&pool->start_tried)) brg_pool_start(pool); /* a hint */
+  struct brg_policy_call policy = brg_pool_policy_call(pool, 1);
+  struct brg_helper *helper = brg_pool_claim(pool, &policy);
+  if (!helper) return;
+  helper->errand = errand;
+  brg_store_relaxed(&helper->waiter.called_from, brg_current_cpu());
+  brg_store_release(&helper->has_errand, true); /* pairs with run_errand */
+  if (brg_sleeper_claim(&helper->waiter.sleeper)) brg_futex_wake(&helper->waiter.sleeper.state);
 }
 
 void brg_pool_revoke(struct brg_pool *pool, struct brg_schedule *schedule) {

@@ -7,10 +7,18 @@
 #include "scheduler/lock.h"
 #include "scheduler/parking.h"
 
+/* A short job that belongs to no schedule, and that nobody waits for. */
+struct brg_errand {
+  void (*run)(const struct brg_errand *errand);
+  union brg_word words[3];
+};
+
 struct brg_helper {
   _Alignas(BRG_CACHE_LINE) struct brg_waiter waiter;
   /* The schedule that has called this helper. Whoever swaps it out ends that visit. */
   struct brg_schedule *_Atomic caller;
+  struct brg_errand errand; /* written by whoever has claimed the helper */
+  _Atomic bool has_errand;
   struct brg_pool *pool;
   struct brg_thread thread;
 };
@@ -37,6 +45,10 @@ unsigned brg_pool_idle_count(struct brg_pool *pool, bool may_start);
 
 /* Takes an idle helper, which the caller must wake; NULL if there is none. */
 struct brg_helper *brg_pool_claim(struct brg_pool *pool, struct brg_policy_call *policy);
+
+/* Starts the helpers, and gives the errand to one that is idle. If none is, the errand is dropped.
+ */
+void brg_pool_send(struct brg_pool *pool, struct brg_errand errand);
 
 /* Withdraws the schedule's calls to helpers that have not answered. */
 void brg_pool_revoke(struct brg_pool *pool, struct brg_schedule *schedule);

@@ -1,5 +1,6 @@
 #include "plans/heap/request.h"
 
+#include "plans/heap/prefault.h"
 #include "plans/spaces/census.h"
 #include "plans/spaces/large.h"
 
@@ -58,6 +59,9 @@ bool brg_request_serve(struct brg_request *request, bool urgent) {
       serve_large(request, effort);
     request->found_no_page = !request->object;
   }
+  struct brg_run ahead =
+      brg_prefault_choose(heap, urgent ? 0 : brg_saturating_sub(headroom, request->bytes));
   brg_unlock(&heap->space.lock);
+  brg_prefault_start(heap, ahead);
   return request->object != NULL;
 }

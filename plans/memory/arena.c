@@ -76,6 +76,12 @@ bool brg_arena_commit(struct brg_arena *arena, size_t bytes) {
   return granted;
 }
 
+void brg_arena_populate(const struct brg_arena *arena, size_t from, size_t to) {
+  /* One at a time, since a call holds off those that change the mapping. It needs Linux 5.14. */
+  for (; from < to; from += BRG_HUGE_BYTES)
+    madvise(arena->base + from, BRG_HUGE_BYTES, MADV_POPULATE_WRITE);
+}
+
 static void release_table(const struct brg_arena *arena, void *table, size_t bits, size_t from,
                           size_t to) {
   size_t start = table_bytes(arena, from, bits), end = table_bytes(arena, to, bits);

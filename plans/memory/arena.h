@@ -31,6 +31,7 @@ struct brg_block {
   uint8_t kind, size_class;
   uint16_t live_cells, live_objects, live_granules; /* at the last census */
   uint64_t live_lines[2];                           /* likewise; see spaces/lines.h */
+  uint64_t cell_starts;                             /* brg_bits_pattern of a cell's granules */
   struct brg_block *next; /* on a list of blocks with free space, or of the tracer's */
 
   _Atomic uint32_t large_kinds; /* of the large objects that start here: four bits for each page */
@@ -84,6 +85,9 @@ void brg_arena_unmap(struct brg_arena *arena);
 
 /* Raises `committed` to at least `bytes`, or the span. Returns false if the system refuses. */
 bool brg_arena_commit(struct brg_arena *arena, size_t bytes);
+
+/* Takes the page faults of a committed range, and changes no byte. Any thread may, at any time. */
+void brg_arena_populate(const struct brg_arena *arena, size_t from, size_t to);
 
 /* At most what the side tables of the first `bytes` of the heap cost. */
 size_t brg_arena_table_bytes(const struct brg_arena *arena, size_t bytes);

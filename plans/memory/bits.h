@@ -12,6 +12,12 @@ static inline bool brg_bits_test(const uint64_t *bits, size_t index) {
   return brg_bits_word(bits, index) >> (index % 64) & 1;
 }
 
+/* The 64 bits from `index` on. It reads the next word too. */
+static inline uint64_t brg_bits_window(const uint64_t *bits, size_t index) {
+  return brg_bits_word(bits, index) >> (index % 64) | brg_bits_word(bits, index + 64)
+                                                          << 1 << (63 - index % 64);
+}
+
 /* The first index in the range whose bit is `value`, or else `to`. */
 static inline size_t brg_bits_find(const uint64_t *bits, size_t from, size_t to, bool value) {
   uint64_t flip = value ? 0 : UINT64_MAX;

@@ -185,6 +185,19 @@ struct brg_run brg_pages_take_blocks(struct brg_pages *pages, size_t most, enum 
   return take(pages, BRG_BLOCK_PAGES, most * BRG_BLOCK_PAGES, BRG_BLOCK_PAGES, effort);
 }
 
+struct brg_run brg_pages_warm_more(struct brg_pages *pages, size_t bytes) {
+  size_t from = pages->frontier, to = from + bytes / BRG_PAGE_BYTES;
+  if (from % HUGE_PAGES || pages->used + pages->warm != from ||
+      to + pages->reserve > capacity_at(pages, to) || !commit(pages, to))
+    return (struct brg_run){0};
+  advise(pages, from, to, MADV_HUGEPAGE);
+  brg_bits_fill(pages->arena->warm, from, to, true);
+  pages->warm += to - from;
+  set_frontier(pages, to);
+  pages->hints_stale = true;
+  return (struct brg_run){from * BRG_PAGE_BYTES, bytes};
+}
+
 void brg_pages_free(struct brg_pages *pages, size_t offset, size_t bytes) {
   size_t start = offset / BRG_PAGE_BYTES, count = bytes / BRG_PAGE_BYTES;
   brg_bits_fill(pages->arena->used, start, start + count, false);

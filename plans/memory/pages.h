@@ -57,6 +57,9 @@ struct brg_run brg_pages_take(struct brg_pages *pages, size_t bytes, enum brg_ef
 /* One whole block, or up to `most` if warm ones lie together. */
 struct brg_run brg_pages_take_blocks(struct brg_pages *pages, size_t most, enum brg_effort effort);
 
+/* Makes huge pages above all the others warm, if the limit has room and no cold page lies below. */
+struct brg_run brg_pages_warm_more(struct brg_pages *pages, size_t bytes);
+
 void brg_pages_free(struct brg_pages *pages, size_t offset, size_t bytes);
 
 /* Gives the system warm pages, highest first, until at most `keep_bytes` are used or warm. */

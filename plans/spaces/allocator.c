@@ -32,9 +32,9 @@ static void mark_free_cells(uint64_t *born_marks, const struct brg_arena *arena,
                             const struct brg_block *block, size_t from, bool value) {
   size_t step = block->cell_bytes / BRG_GRANULE;
   size_t end = brg_block_offset(arena, block) / BRG_GRANULE + brg_block_cells(block) * step;
-  uint64_t pattern = brg_bits_pattern(step);
+
   for (size_t bit = from / BRG_GRANULE; bit < end;) {
-    uint64_t cells = pattern << (bit % 64) & brg_bits_mask(bit, end);
+    uint64_t cells = block->cell_starts << (bit % 64) & brg_bits_mask(bit, end);
     uint64_t free = cells & ~brg_bits_word(arena->marks, bit);
     if (!block->live_cells && !block->cursor && value) /* no marker comes to an empty block */
       __atomic_store_n(&born_marks[bit / 64], free, __ATOMIC_RELAXED);
@@ -77,6 +77,7 @@ static bool enter_spare(struct brg_allocator *allocator, struct brg_arena *arena
   arena->blocks[index] = (struct brg_block){
       .reciprocal = UINT32_MAX / (uint32_t)cells.cell_bytes + 1,
       .cell_bytes = (uint16_t)cells.cell_bytes,
+      .cell_starts = brg_bits_pattern(cells.cell_bytes / BRG_GRANULE),
       .kind = (uint8_t)kind,
       .size_class = (uint8_t)cells.index,
   };

@@ -33,8 +33,14 @@ static inline bool brg_cells_seek(const struct brg_arena *arena, size_t block_of
   size_t step = block->cell_bytes / BRG_GRANULE, granules = brg_block_cells(block) * step;
   size_t granule = from / BRG_GRANULE, end = block_offset / BRG_GRANULE + granules;
   if (block->live_cells > 0) {
-    while (granule < end && brg_bits_test(arena->marks, granule)) granule += step;
-    end = brg_bits_find(arena->marks, granule, end, true);
+    /* Runs are short and uneven in an old block, so the usual case takes no branch. */
+    uint64_t free = 0;
+    while (granule < end && !(free = block->cell_starts & ~brg_bits_window(arena->marks, granule)))
+      granule += (size_t)__builtin_popcountll(block->cell_starts) * step;
+    granule += (size_t)__builtin_ctzll(free | UINT64_C(1) << 63);
+    uint64_t live = brg_bits_window(arena->marks, granule);
+    end = live ? brg_min(granule + (size_t)__builtin_ctzll(live), end)
+               : brg_bits_find(arena->marks, granule + 64, end, true);
   }
   if (granule >= end) {
     block->cursor = (uint16_t)(granules * BRG_GRANULE);

@@ -1,0 +1,36 @@
+#include "plans/heap/prefault.h"
+
+#include "scheduler/pool.h"
+
+/* A program that ends first has no use for these pages. So beyond heap-min they are a small share.
+ */
+enum { MOST_AHEAD_BYTES = 4 * BRG_HUGE_BYTES, USED_PER_AHEAD = 16 };
+
+struct brg_run brg_prefault_choose(struct brg_heap *heap, uint64_t headroom) {
+  struct brg_pages *pages = &heap->space.pages;
+  size_t used = pages->used * BRG_PAGE_BYTES, warm = pages->warm * BRG_PAGE_BYTES;
+  size_t ahead = brg_max(used / USED_PER_AHEAD,
+                         brg_min(used, brg_saturating_sub(heap->pacer.config.min_bytes, used)));
+  ahead = brg_min(brg_min(ahead, MOST_AHEAD_BYTES),
+                  brg_saturating_sub(headroom, heap->space.partial_bytes));
+  /* A shared pool's helpers have others to serve, and may outlive the arena. */
+  if (ahead < BRG_HUGE_BYTES || warm > ahead / 2 || !heap->owns_pool ||
+      heap->options.plan->never_collects ||
+      brg_load_relaxed(&heap->world.count) >= heap->pool->cpus ||
+      !brg_pool_idle_count(heap->pool, true))
+    return (struct brg_run){0};
+  return brg_pages_warm_more(pages,
+                             brg_round_down(brg_max(ahead - warm, BRG_HUGE_BYTES), BRG_HUGE_BYTES));
+}
+
+static void populate(const struct brg_errand *errand) {
+  brg_arena_populate(errand->words[0].constant, errand->words[1].number, errand->words[2].number);
+}
+
+void brg_prefault_start(struct brg_heap *heap, struct brg_run run) {
+  if (!run.bytes) return;
+  brg_pool_send(
+      heap->pool,
+      (struct brg_errand){
+          populate, {{.constant = &heap->space.arena}, {run.offset}, {run.offset + run.bytes}}});
+}
