@@ -120,6 +120,13 @@ static inline size_t brg_block_offset(const struct brg_arena *arena,
   return brg_block_index(arena, block) * BRG_BLOCK_BYTES;
 }
 
+/* Its entry in `blocks`, and its marks. */
+static inline void brg_prefetch_block(const struct brg_arena *arena, size_t index) {
+  brg_prefetch(&arena->blocks[index]);
+  for (size_t word = 0; word < BRG_BLOCK_MARK_WORDS; word += BRG_CACHE_LINE / sizeof(uint64_t))
+    brg_prefetch(&arena->marks[index * BRG_BLOCK_MARK_WORDS + word]);
+}
+
 /* Sets a block's bit in `occupied` or `touched`. A pause orders it before the census. */
 static inline void brg_flag_block(_Atomic uint64_t *bits, size_t index) {
   if (!(brg_load_relaxed(&bits[index / 64]) & brg_bit(index)))

@@ -56,9 +56,8 @@ static bool enter_block(struct brg_allocator *allocator, struct brg_arena *arena
     return brg_allocator_next_lines(allocator, arena, block->kind, size);
   }
   if (allocator->born_marks) mark_free_cells(allocator->born_marks, arena, block, from, true);
-  bool found = brg_cells_seek(arena, offset, from, &allocator->buffers[block->kind][size.index]);
-  brg_allocator_note_run(allocator, block->kind, size);
-  return found;
+  allocator->next[block->kind][size.index] = brg_cells_find(arena, offset, from);
+  return brg_allocator_enter_gap(allocator, arena, block->kind, size, offset);
 }
 
 /* The class of the blocks that hold objects of this size. */
@@ -126,6 +125,8 @@ static bool enter_partial(struct brg_allocator *allocator, struct brg_space *spa
       found = enter_block(allocator, &space->arena, block, size);
   }
   while (count > 0) brg_partial_push(space, passed[--count]);
+  if ((block = first_partial(space, kind, size)))
+    brg_prefetch_block(&space->arena, brg_block_index(&space->arena, block));
   return found;
 }
 

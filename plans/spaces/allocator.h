@@ -19,6 +19,9 @@ struct brg_allocator {
   bool young_only;      /* keeps out of blocks with old objects while there are others */
 
   struct brg_region regions[BRG_KINDS][2]; /* of lines: for objects up to a line, and larger */
+  /* Of cells: what follows each buffer in its block. It is found a run early, so that its memory
+   * can be fetched and the search is not waited for. */
+  struct brg_gap next[BRG_KINDS][BRG_SIZE_CLASSES];
   /* Each buffer's length when it was last counted. */
   uint16_t run_bytes[BRG_KINDS][BRG_SIZE_CLASSES];
 };
@@ -38,16 +41,35 @@ static inline void brg_allocator_note_run(struct brg_allocator *allocator, enum 
   allocator->run_bytes[kind][size.index] = (uint16_t)(buffer->limit - buffer->cursor);
 }
 
+/* Moves the buffer to its `next` run, in the block at `block_offset`. If that is empty, the block
+ * is used up and the buffer gives it up. */
+static inline bool brg_allocator_enter_gap(struct brg_allocator *allocator, struct brg_arena *arena,
+                                           enum brg_kind kind, struct brg_size_class size,
+                                           size_t block_offset) {
+  struct brg_buffer *buffer = &allocator->buffers[kind][size.index];
+  struct brg_gap *next = &allocator->next[kind][size.index];
+  char *block = arena->base + block_offset;
+  if (BRG_UNLIKELY(next->from == next->to)) {
+    brg_block_at(arena, block_offset)->cursor = next->to;
+    *buffer = (struct brg_buffer){0};
+    brg_allocator_note_run(allocator, kind, size);
+    return false;
+  }
+  *buffer = (struct brg_buffer){block + next->from, block + next->to};
+  brg_allocator_note_run(allocator, kind, size);
+  *next = brg_cells_find(arena, block_offset, brg_offset_of(arena, buffer->limit));
+  brg_prefetch_gap(block, *next);
+  return true;
+}
+
 /* Refills an empty buffer from the block that it has. If that is used up, gives it up and fails. */
 static inline bool brg_allocator_next_run(struct brg_allocator *allocator, struct brg_arena *arena,
                                           enum brg_kind kind, struct brg_size_class size) {
   if (BRG_UNLIKELY(arena->has_lines)) return brg_allocator_next_lines(allocator, arena, kind, size);
-  struct brg_buffer *buffer = &allocator->buffers[kind][size.index];
-  if (!buffer->limit) return false;
-  size_t from = brg_offset_of(arena, buffer->limit);
-  bool found = brg_cells_seek(arena, brg_round_down(from - 1, BRG_BLOCK_BYTES), from, buffer);
-  brg_allocator_note_run(allocator, kind, size);
-  return found;
+  const char *limit = allocator->buffers[kind][size.index].limit;
+  return limit &&
+         brg_allocator_enter_gap(allocator, arena, kind, size,
+                                 brg_round_down(brg_offset_of(arena, limit) - 1, BRG_BLOCK_BYTES));
 }
 
 /* After that has failed: refills it from one of the allocator's spare blocks, without the lock.

@@ -25,29 +25,40 @@ static inline bool brg_cell_is_object(const struct brg_arena *arena, const struc
   return start % BRG_BLOCK_BYTES < block->cursor || brg_is_marked(arena->marks, start);
 }
 
-/* Points the buffer at the block's first free run from the offset `from` on. If there is none, the
- * block is used up and the buffer gives it up. */
-static inline bool brg_cells_seek(const struct brg_arena *arena, size_t block_offset, size_t from,
-                                  struct brg_buffer *buffer) {
-  struct brg_block *block = brg_block_at(arena, block_offset);
-  size_t step = block->cell_bytes / BRG_GRANULE, granules = brg_block_cells(block) * step;
-  size_t granule = from / BRG_GRANULE, end = block_offset / BRG_GRANULE + granules;
+/* A run of free cells, in bytes from the start of their block. */
+struct brg_gap {
+  uint16_t from, to;
+};
+
+/* The block's first run from the offset `from` on. If there is none, an empty one at its end. */
+static inline struct brg_gap brg_cells_find(const struct brg_arena *arena, size_t block_offset,
+                                            size_t from) {
+  const struct brg_block *block = brg_block_at(arena, block_offset);
+  const uint64_t *marks = &arena->marks[block_offset / BRG_MARK_WORD_BYTES];
+  size_t step = block->cell_bytes / BRG_GRANULE, last = brg_block_cells(block) * step;
+  size_t start = (from - block_offset) / BRG_GRANULE, end = last;
   if (block->live_cells > 0) {
     /* Runs are short and uneven in an old block, so the usual case takes no branch. */
     uint64_t free = 0;
-    while (granule < end && !(free = block->cell_starts & ~brg_bits_window(arena->marks, granule)))
-      granule += (size_t)__builtin_popcountll(block->cell_starts) * step;
-    granule += (size_t)__builtin_ctzll(free | UINT64_C(1) << 63);
-    uint64_t live = brg_bits_window(arena->marks, granule);
-    end = live ? brg_min(granule + (size_t)__builtin_ctzll(live), end)
-               : brg_bits_find(arena->marks, granule + 64, end, true);
+    while (start < last && !(free = block->cell_starts & ~brg_bits_window(marks, start)))
+      start += (size_t)__builtin_popcountll(block->cell_starts) * step;
+    start = brg_min(start + (size_t)__builtin_ctzll(free | brg_bit(63)), last);
+    uint64_t live = brg_bits_window(marks, start);
+    end = live ? brg_min(start + (size_t)__builtin_ctzll(live), last)
+               : brg_bits_find(marks, start + 64, last, true);
   }
-  if (granule >= end) {
-    block->cursor = (uint16_t)(granules * BRG_GRANULE);
-    *buffer = (struct brg_buffer){0};
-    return false;
-  }
-  *buffer =
-      (struct brg_buffer){arena->base + granule * BRG_GRANULE, arena->base + end * BRG_GRANULE};
-  return true;
+  return (struct brg_gap){(uint16_t)(start * BRG_GRANULE), (uint16_t)(end * BRG_GRANULE)};
+}
+
+/* A loop's end is hard to predict, so short runs go without one. */
+static inline void brg_prefetch_gap(const char *block, struct brg_gap gap) {
+  enum { LONG_BYTES = 512, MOST_BYTES = 4096, STRIDE = 4 * BRG_CACHE_LINE };
+  const char *first = block + gap.from;
+  size_t bytes = brg_min((size_t)(gap.to - gap.from), MOST_BYTES);
+  brg_prefetch(first);
+  brg_prefetch(first + BRG_CACHE_LINE);
+  if (bytes < LONG_BYTES) return;
+  for (size_t done = 0; done < bytes; done += STRIDE)
+#pragma GCC unroll 4
+    for (size_t line = 0; line < STRIDE; line += BRG_CACHE_LINE) brg_prefetch(first + done + line);
 }

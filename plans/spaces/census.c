@@ -154,12 +154,6 @@ static void count_large(struct brg_space *space, size_t index, bool full,
   if (!block->large_heads) findings->holds_large &= ~brg_bit(index);
 }
 
-static void prefetch_block(const struct brg_arena *arena, size_t index) {
-  brg_prefetch(&arena->blocks[index]);
-  for (size_t word = 0; word < BRG_BLOCK_MARK_WORDS; word += BRG_CACHE_LINE / sizeof(uint64_t))
-    brg_prefetch(&arena->marks[index * BRG_BLOCK_MARK_WORDS + word]);
-}
-
 static void merge_marks(struct brg_arena *arena, size_t index) {
   uint64_t *restrict to = &arena->marks[index * BRG_BLOCK_MARK_WORDS];
   uint64_t *restrict from = &arena->second_marks[index * BRG_BLOCK_MARK_WORDS], any = 0;
@@ -177,7 +171,7 @@ void brg_census_take(struct brg_space *space, size_t word, bool full) {
   struct findings findings = {0};
   BRG_FOR_EACH_BIT (bit, chosen) {
     if (bit + BLOCKS_AHEAD < 64 && chosen >> (bit + BLOCKS_AHEAD) & 1)
-      prefetch_block(arena, word * 64 + bit + BLOCKS_AHEAD);
+      brg_prefetch_block(arena, word * 64 + bit + BLOCKS_AHEAD);
     if (space->merges_marks) merge_marks(arena, word * 64 + bit);
     if (arena->blocks[word * 64 + bit].cell_bytes)
       count_small(space, word * 64 + bit, full, &findings);
