@@ -37,10 +37,10 @@ struct brg_block {
   _Atomic uint32_t large_kinds; /* of the large objects that start here: four bits for each page */
 
   /* These last for one collection. */
-  struct brg_lock moving; /* held to decide the fate of one of its objects, while condemned */
-  bool condemned;         /* its objects move */
-  _Atomic bool frozen;    /* but from now on they stay */
-  _Atomic bool watched;   /* an ephemeron waits for one of them */
+  _Atomic bool moving;  /* held to decide the fate of one of its objects, while condemned */
+  bool condemned;       /* its objects move */
+  _Atomic bool frozen;  /* but from now on they stay */
+  _Atomic bool watched; /* an ephemeron waits for one of them */
 
   /* A bit for each page at which a large object starts; and which of those have been through a
    * census, and have a dirty card. */
@@ -139,10 +139,11 @@ static inline bool brg_is_marked(const uint64_t *marks, size_t offset) {
          brg_bit(offset / BRG_GRANULE);
 }
 
+/* `shared` if others may be writing the word. Pairs with brg_is_marked. */
 static inline void brg_set_mark(uint64_t *marks, size_t offset, bool shared) {
   uint64_t *word = &marks[offset / BRG_GRANULE / 64], bit = brg_bit(offset / BRG_GRANULE);
   if (shared)
-    __atomic_fetch_or(word, bit, __ATOMIC_RELEASE); /* pairs with brg_is_marked */
+    __atomic_fetch_or(word, bit, __ATOMIC_RELEASE);
   else
-    *word |= bit;
+    __atomic_store_n(word, *word | bit, __ATOMIC_RELEASE);
 }

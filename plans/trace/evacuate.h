@@ -6,7 +6,8 @@
 /* Describes the copy contexts, which are released in `release_in`. */
 struct brg_context_set_spec brg_copy_context_spec(struct brg_bucket *release_in);
 
-/* Visits an object of a condemned block, and returns its address from now on. */
+/* Moves an object of a condemned block, or marks it to stay, and returns its address from now on. A
+ * copy is left unmarked, for the caller to visit. */
 brg_ref brg_evacuate(struct brg_visitor *visitor, struct brg_block *block, brg_ref object);
 
 /* Where an object of a condemned block has moved to, or NULL. */

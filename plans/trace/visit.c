@@ -17,18 +17,20 @@ brg_ref brg_visit_now(struct brg_visitor *visitor, brg_ref object) {
   if (offset >= visitor->span) return object;
   const struct brg_arena *arena = &brg_marker_of(visitor)->trace->space->arena;
   struct brg_block *block = brg_block_at(arena, offset);
-  brg_ref home = object;
   if (block->condemned) {
-    home = brg_evacuate(visitor, block, object);
-  } else {
-    if (brg_marks_at(visitor, offset / BRG_MARK_WORD_BYTES) & brg_bit(offset / BRG_GRANULE))
-      return object;
-    brg_add_marks(visitor, offset / BRG_MARK_WORD_BYTES, brg_bit(offset / BRG_GRANULE));
-    if (brg_space_kind(arena, offset) != BRG_LEAF) brg_marker_push(visitor, object);
+    brg_ref home = brg_evacuate(visitor, block, object);
+    if (home == object) return object;
+    object = home;
+    offset = brg_offset_of(arena, home);
+    block = brg_block_at(arena, offset);
   }
+  uint64_t bit = brg_bit(offset / BRG_GRANULE);
+  if (brg_marks_at(visitor, offset / BRG_MARK_WORD_BYTES) & bit) return object;
+  brg_add_marks(visitor, offset / BRG_MARK_WORD_BYTES, bit);
+  if (brg_space_kind(arena, offset) != BRG_LEAF) brg_marker_push(visitor, object);
   /* Relaxed: an earlier packet of the fixpoint set it. */
   if (brg_load_relaxed(&block->watched)) brg_ephemerons_wake(brg_marker_of(visitor), object);
-  return home;
+  return object;
 }
 
 brg_ref brg_trace_survivor(const struct brg_trace *trace, brg_ref object) {

@@ -130,30 +130,42 @@ BRG_INLINE bool brg_is_special(const struct brg_visitor *visitor, uintptr_t offs
   return visitor->routes[offset / BRG_BLOCK_BYTES] == BRG_BLOCK_SPECIAL;
 }
 
-/* Sees to it that `ref` gets marked, or returns false to leave that to the library. */
-BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, brg_ref ref) {
-  uintptr_t offset = (uintptr_t)ref - visitor->base;
+/* For an object of a special block: its copy, which is not marked yet; or else the object. */
+BRG_API brg_ref brg_try_to_move(struct brg_tracer *tracer, brg_ref ref);
+
+/* Whether the object at `*offset` is an ordinary one, once it has moved if it should. */
+BRG_INLINE bool brg_is_ordinary(const struct brg_visitor *visitor, uintptr_t *offset) {
+  if (BRG_LIKELY(!brg_is_special(visitor, *offset))) return true;
+  if (!visitor->moving) return false;
+  *offset = (uintptr_t)brg_try_to_move(visitor->tracer, (brg_ref)(visitor->base + *offset)) -
+            visitor->base;
+  return !brg_is_special(visitor, *offset);
+}
+
+/* Sees to it that the object at `*offset` gets marked, or returns false to leave that to the
+ * library. Either way it may have moved. */
+BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, uintptr_t *offset) {
   if (visitor->defers_all) {
-    if (BRG_UNLIKELY(visitor->deferred == visitor->deferred_end)) return !ref;
-    if (BRG_UNLIKELY(visitor->moving) && offset < visitor->span && brg_is_special(visitor, offset))
+    if (BRG_UNLIKELY(visitor->deferred == visitor->deferred_end)) return *offset == -visitor->base;
+    if (BRG_UNLIKELY(visitor->moving) && *offset < visitor->span &&
+        !brg_is_ordinary(visitor, offset))
       return false;
-    *visitor->deferred = offset;
-    visitor->deferred += offset < visitor->span; /* not even NULL takes a branch */
+    *visitor->deferred = *offset;
+    visitor->deferred += *offset < visitor->span; /* not even NULL takes a branch */
     return true;
   }
-  if (!ref) return true;
-  if (offset / BRG_MARK_WORD_BYTES != visitor->held_index) {
-    if (offset >= visitor->span) return true;
-    if (BRG_UNLIKELY(brg_is_special(visitor, offset))) return false;
-    if ((uintptr_t)ref - (uintptr_t)slot + visitor->near_bytes > 2 * visitor->near_bytes) {
+  if (*offset / BRG_MARK_WORD_BYTES != visitor->held_index) {
+    if (*offset >= visitor->span) return true;
+    if (!brg_is_ordinary(visitor, offset)) return false;
+    if (visitor->base + *offset - (uintptr_t)slot + visitor->near_bytes > 2 * visitor->near_bytes) {
       if (BRG_UNLIKELY(visitor->deferred == visitor->deferred_end)) return false;
-      *visitor->deferred++ = offset;
+      *visitor->deferred++ = *offset;
       return true;
     }
-    brg_hold_marks(visitor, offset);
+    if (*offset / BRG_MARK_WORD_BYTES != visitor->held_index) brg_hold_marks(visitor, *offset);
   }
   if (BRG_UNLIKELY(visitor->top == visitor->end)) return false;
-  brg_mark_held(visitor, offset);
+  brg_mark_held(visitor, *offset);
   return true;
 }
 
@@ -163,26 +175,31 @@ BRG_INLINE void brg_prefetch(const void *address) {
   __asm__ volatile("");
 }
 
+/* `ref` may be NULL, so this is not pointer arithmetic. */
+BRG_INLINE void brg_prefetch_beside(brg_ref ref, intptr_t distance) {
+  brg_prefetch((const void *)((uintptr_t)ref + (uintptr_t)distance));
+}
+
 BRG_INLINE void brg_prefetch_object(brg_ref ref) {
   brg_prefetch(ref);
-  brg_prefetch((void *)((uintptr_t)ref + BRG_GRANULE)); /* `ref` may be NULL */
+  brg_prefetch_beside(ref, BRG_GRANULE);
 }
 
 /* A walk from neighbour to neighbour is too uneven for the CPU to foresee. Most lead downwards,
  * since an object tends to refer to older ones. */
 BRG_INLINE void brg_prefetch_around(brg_ref ref) {
-  brg_prefetch((char *)ref + 1024);
-  brg_prefetch((char *)ref - 512);
-  brg_prefetch((char *)ref - 4096);
+  brg_prefetch_beside(ref, 1024);
+  brg_prefetch_beside(ref, -512);
+  brg_prefetch_beside(ref, -4096);
 }
 
 BRG_INLINE void brg_prefetch_run(const struct brg_tracer *tracer, brg_ref ref) {
   const struct brg_visitor *visitor = &tracer->visitor;
   brg_prefetch_object(ref);
-  if (visitor->partners_marks)
+  if (ref && visitor->partners_marks)
     brg_prefetch(&visitor->partners_marks[((uintptr_t)ref - visitor->base) / BRG_MARK_WORD_BYTES]);
   for (intptr_t line = 1; line <= tracer->run_lines; line++)
-    brg_prefetch((void *)((uintptr_t)ref + (uintptr_t)(line * tracer->run_step)));
+    brg_prefetch_beside(ref, line * tracer->run_step);
 }
 
 BRG_INLINE void brg_copy_progress(struct brg_visitor *to, const struct brg_visitor *from) {

@@ -23,8 +23,11 @@ BRG_API const struct brg_element brg_plain_slots;
  * outside the heap (see BRG_EXTERNAL_REFS). Two workers may visit one slot, so load and store it as
  * brg_visit does. */
 BRG_INLINE brg_ref brg_visit_ref(struct brg_visitor *visitor, const void *slot, brg_ref ref) {
-  if (BRG_UNLIKELY(!brg_mark_inline(visitor, slot, ref)))
-    BRG_LEND_VISITOR(visitor, lent, ref = brg_visit_slow(lent, slot, ref));
+  if (!visitor->defers_all && !ref) return ref;
+  uintptr_t offset = (uintptr_t)ref - visitor->base;
+  bool done = brg_mark_inline(visitor, slot, &offset);
+  ref = (brg_ref)(visitor->base + offset);
+  if (BRG_UNLIKELY(!done)) BRG_LEND_VISITOR(visitor, lent, ref = brg_visit_slow(lent, slot, ref));
   return ref;
 }
 
