@@ -64,6 +64,7 @@ __attribute__((noinline)) static void *allocate_slowly(enum brg_kind kind, size_
                                                        size_t alignment) {
   if (is_asked_to_stop(self.allocator))
     stop_holding(NULL); /* the fast path may have ignored a signal */
+  collection_await_end();
   finalizers_attend();
   enter();
   void *object = alignment > BRG_GRANULE ? NULL : take_freed(kind, padded(bytes));
@@ -188,6 +189,7 @@ static void extend_list(void **last, enum brg_kind kind, struct brg_size_class s
 /* `bytes` includes any padding. The head is stored before a collection can look for it. */
 EXPORT void GC_generic_malloc_many(size_t bytes, int kind, void **head) {
   enum brg_kind own = kind_numbered(kind);
+  collection_await_end();
   finalizers_attend();
   enter();
   void **first = *head = take_new(own, bytes, 0);

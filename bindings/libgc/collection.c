@@ -48,6 +48,7 @@ void collection_begin(struct brg_mutator *requester) {
 
 void collection_stopped(struct brg_mutator *requester) {
   (void)requester;
+  collection_is_ending = settings.listener != NULL;
   announce(EVENT_AFTER_STOP);
   GC_gc_no++;
   for (const struct thread *thread = threads; thread; thread = thread->next)
@@ -63,6 +64,7 @@ void collection_end(struct brg_mutator *requester) {
   stack_wipe();
   announce(EVENT_AFTER_RESUME);
   announce(EVENT_END);
+  collection_is_ending = false;
 }
 
 EXPORT void GC_gcollect(void) {
@@ -97,7 +99,7 @@ void collection_update_hold(void) {
   unlock_tables();
 }
 
-atomic_bool collection_is_held;
+atomic_bool collection_is_held, collection_is_ending;
 
 static void count_disablers(int change) {
   __atomic_fetch_add(&GC_dont_gc, change, __ATOMIC_RELAXED); /* the lock orders what follows */

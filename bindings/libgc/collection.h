@@ -2,9 +2,11 @@
 #pragma once
 
 #include <brigade/mutator.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 #include "bindings/libgc/abi.h"
+#include "bindings/libgc/threads.h"
 
 void collection_start(void);
 
@@ -23,6 +25,15 @@ void collection_update_hold(void);
 /* A client may assign the variable, so this comes before each call that could collect. */
 static inline void collection_follow_dont_gc(void) {
   if (BRG_UNLIKELY((GC_dont_gc != 0) != collection_is_held)) collection_update_hold();
+}
+
+/* libgc holds its lock until the listener has heard of the end, so that threads which have resumed
+ * soon wait. Otherwise they would keep the collecting thread from the CPU, and the news would be
+ * late. */
+extern atomic_bool collection_is_ending;
+
+static inline void collection_await_end(void) {
+  while (BRG_UNLIKELY(collection_is_ending) && !self.collecting && busy_depth() == 0) sched_yield();
 }
 
 /* What the client has had the heap grow to. */

@@ -1,5 +1,6 @@
 #include "bindings/libgc/stack.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -56,8 +57,12 @@ void stack_extend(struct stack *stack, char *frame) {
 static char *lowest_mapped(const struct stack *stack) {
   if (!stack->grows) return stack->low;
   uintptr_t page_bytes = (uintptr_t)getpagesize(), low = (uintptr_t)stack->high & -page_bytes;
-  for (unsigned char resident; mincore((void *)(low - page_bytes), 1, &resident) == 0;)
-    low -= page_bytes;
+  for (unsigned char resident;;) {
+    if (mincore((void *)(low - page_bytes), 1, &resident) == 0)
+      low -= page_bytes;
+    else if (errno != EAGAIN)
+      break;
+  }
   return (char *)low;
 }
 
