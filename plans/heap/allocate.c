@@ -4,6 +4,7 @@
 
 #include "plans/heap/disable.h"
 #include "plans/heap/pause.h"
+#include "plans/heap/prefault.h"
 #include "plans/heap/profiling.h"
 #include "plans/heap/ramp.h"
 #include "plans/profile/sampler.h"
@@ -59,6 +60,7 @@ __attribute__((noinline)) static brg_ref allocate_shared(struct brg_member *memb
     if (brg_heap_runs_cycles(heap)) brg_pause_if_due(member, bytes);
     serve(&request);
   }
+  brg_prefault_start(heap, request.ahead);
   if (request.object && kind != BRG_LEAF) memset(request.object, 0, request.stale_bytes);
   if (!request.object && heap->profile) brg_profiling_report_exhaustion(member);
   if (!request.object && heap->binding.out_of_memory)

@@ -7,5 +7,5 @@
 /* With the space's lock, when `headroom` bytes may be allocated before the next collection. */
 struct brg_run brg_prefault_choose(struct brg_heap *heap, uint64_t headroom);
 
-/* Without it. */
+/* Without it, and not in a pause. */
 void brg_prefault_start(struct brg_heap *heap, struct brg_run run);

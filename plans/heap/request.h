@@ -11,6 +11,7 @@ struct brg_request {
   /* Once it has been served: the object, and how much of it is yet to be zeroed. */
   brg_ref object;
   size_t stale_bytes;
+  struct brg_run ahead; /* see prefault.h */
 };
 
 /* Serves the request from the space, without a collection. Unless it is `urgent`, it also fails

@@ -2,7 +2,11 @@
 
 #include <sys/mman.h>
 
-enum { HUGE_PAGES = BRG_HUGE_BYTES / BRG_PAGE_BYTES, RESERVE_SHARE = 256 };
+enum {
+  HUGE_PAGES = BRG_HUGE_BYTES / BRG_PAGE_BYTES,
+  SMALL_HEAP_PAGES = 8 * HUGE_PAGES,
+  RESERVE_SHARE = 256
+};
 #define NONE SIZE_MAX
 
 static size_t capacity_at(const struct brg_pages *pages, size_t frontier) {
@@ -20,7 +24,7 @@ static void set_frontier(struct brg_pages *pages, size_t frontier) {
 }
 
 void brg_pages_init(struct brg_pages *pages, struct brg_arena *arena, size_t limit_bytes) {
-  *pages = (struct brg_pages){.arena = arena};
+  *pages = (struct brg_pages){.arena = arena, .target = SIZE_MAX};
   brg_pages_set_limit(pages, limit_bytes);
 }
 
@@ -99,7 +103,8 @@ static struct brg_run use(struct brg_pages *pages, size_t start, size_t count) {
 }
 
 /* Asks for huge pages under a run that is about to be used, wherever all else in one is cold. The
- * rest of such a page becomes warm, so it must fit the limit. Small heaps go without. */
+ * rest of such a page becomes warm, so it must fit the limit. Tiny heaps go without, and small ones
+ * do not round up their target. */
 static void ask_for_huge_pages(struct brg_pages *pages, size_t start, size_t end) {
   struct brg_arena *arena = pages->arena;
   size_t from = brg_round_down(start, HUGE_PAGES), to = brg_round_up(end, HUGE_PAGES);
@@ -108,7 +113,9 @@ static void ask_for_huge_pages(struct brg_pages *pages, size_t start, size_t end
     from += HUGE_PAGES;
   size_t frontier = brg_max(pages->frontier, to),
          extra = brg_saturating_sub(start, from) + to - end;
-  if (brg_bits_count(arena->used, end, to) || brg_bits_count(arena->warm, end, to) ||
+  bool small_and_complete = to <= SMALL_HEAP_PAGES && to > pages->target;
+  if (small_and_complete || brg_bits_count(arena->used, end, to) ||
+      brg_bits_count(arena->warm, end, to) ||
       pages->used + pages->warm + extra + pages->reserve > capacity_at(pages, frontier))
     to -= HUGE_PAGES;
   if (from >= to) return;
@@ -142,7 +149,9 @@ static struct brg_run take_cold(struct brg_pages *pages, size_t count, size_t al
   size_t warm_allowed =
       capacity - pages->used - count + brg_bits_count(arena->warm, start, start + count);
   bool over = pages->warm > warm_allowed;
-  if ((over && effort == BRG_EFFORT_CHEAP) || !commit(pages, frontier)) return (struct brg_run){0};
+  bool ragged = alignment == 1 && pages->warm >= count && pages->used + pages->warm > pages->target;
+  if (((over || ragged) && effort == BRG_EFFORT_CHEAP) || !commit(pages, frontier))
+    return (struct brg_run){0};
   if (over) {
     /* Release more than is needed now, so that the next runs need no system call. */
     size_t keep = brg_saturating_sub(warm_allowed, capacity / 64);

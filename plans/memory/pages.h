@@ -22,6 +22,7 @@ struct brg_pages {
   size_t limit_bytes;
   size_t reserve;      /* pages that only a collection's own work may take */
   size_t copy_reserve; /* pages that mutators may not take for blocks */
+  size_t target;       /* pages that the heap is meant to have; only a guide */
   size_t frontier, used, warm;
   size_t capacity; /* what .limit allows at this frontier */
   struct brg_run_hints warm_hints, free_hints;
@@ -29,7 +30,8 @@ struct brg_pages {
 };
 
 enum brg_effort {
-  BRG_EFFORT_CHEAP,   /* fail rather than give warm pages to the system to make room */
+  BRG_EFFORT_CHEAP,   /* fail rather than give warm pages to the system, or pass the target for want
+                         of a long run */
   BRG_EFFORT_FULL,    /* fail only at the reserves, or if the system refuses */
   BRG_EFFORT_COPY,    /* take from the copy reserve */
   BRG_EFFORT_RESERVE, /* take from both */

@@ -3,7 +3,7 @@
 #include "scheduler/support.h"
 
 enum {
-  MIN_ROOM_BYTES = 4 << 20,
+  MIN_ROOM_BYTES = 3584 << 10,
   ROOM_PER_MUTATOR_BYTES = 512 << 10,
   MAX_NURSERY_SETBACK = 32,
   /* Only a full collection sees old objects die, so one is due after this many heaps' worth of

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "scheduler/machine.h"
 #include "tests/plans/vm.h"
 
 /* The linker sends the library's calls here. */
@@ -10,8 +11,12 @@ __typeof__(madvise) __real_madvise, __wrap_madvise;
 __typeof__(mmap) __real_mmap, __wrap_mmap;
 __typeof__(munmap) __real_munmap, __wrap_munmap;
 
+static _Thread_local bool is_mutator;
+static atomic_uint faults_by_helpers;
+
 int __wrap_madvise(void *start, size_t bytes, int advice) {
   memory_calls++;
+  if (advice == MADV_POPULATE_WRITE && !is_mutator) faults_by_helpers++;
   return __real_madvise(start, bytes, advice);
 }
 
@@ -146,6 +151,19 @@ static void test_large_objects_reuse_memory_without_system_calls(void) {
   }
 }
 
+static void test_a_helper_faults_ahead_but_not_far(void) {
+  is_mutator = true;
+  for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
+    struct vm vm = {0};
+    faults_by_helpers = 0;
+    vm_start(&vm, plan, "heap-min=256M,workers=2");
+    vm_churn(&vm.main, 24 * MIB, 256);
+    if (brg_machine_cpus() > 1) await_at_least(&faults_by_helpers, 1);
+    CU_ASSERT(brg_heap_stats(vm.heap).heap_bytes < 36 * MIB);
+    vm_stop(&vm);
+  }
+}
+
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_a_huge_limit_costs_nothing_until_it_is_used),
@@ -155,6 +173,7 @@ int main(int argc, char **argv) {
       BRG_TEST(test_heap_max_bounds_resident_memory),
       BRG_TEST(test_heap_min_and_space_overhead_spare_collections),
       BRG_TEST(test_large_objects_reuse_memory_without_system_calls),
+      BRG_TEST(test_a_helper_faults_ahead_but_not_far),
       {0},
   };
   return brg_test_main(argc, argv, tests);
