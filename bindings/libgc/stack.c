@@ -19,7 +19,7 @@ __attribute__((noinline)) char *stack_pointer(void) {
 }
 
 __attribute__((noinline)) void stack_wipe(void) {
-  char used[16384];
+  char used[4096];
   explicit_bzero(used, sizeof used);
 }
 

@@ -30,9 +30,9 @@ static void check_order(struct brg_worker *worker, const char *call) {
 void brg_trace_roots(struct brg_worker *worker,
                      void (*roots)(void *data, struct brg_visitor *visitor), void *data) {
   check_order(worker, __func__);
-  struct brg_marker marker;
-  roots(data, brg_marker_begin(&marker, worker));
-  brg_marker_finish(&marker);
+  struct brg_marker *marker = brg_marker_begin(worker);
+  roots(data, &marker->tracer.visitor);
+  brg_marker_finish(marker);
 }
 
 brg_ref brg_survivor(struct brg_worker *worker, brg_ref object) {

@@ -108,6 +108,7 @@ static enum brg_status build(struct brg_heap *heap, const struct brg_heap_spec *
   brg_root_ranges_init(&heap->ranges);
   if (adopt_binding(heap, spec, error) || brg_options_read(&heap->options, spec, error) ||
       choose_plan(heap, spec->plan, error) || start_scheduler(heap, spec->pool, error) ||
+      brg_markers_create(&heap->trace, (unsigned)heap->options.workers, error) ||
       reserve_space(heap, error) || brg_profiling_start(heap, error))
     return error->status;
   start_pacer(heap);
@@ -144,6 +145,7 @@ void brg_heap_destroy(struct brg_heap *heap) {
   brg_schedule_destroy(heap->cycle.schedule);
   brg_schedule_destroy(heap->schedule);
   brg_profile_finish(heap->profile);
+  brg_markers_destroy(&heap->trace);
   if (heap->owns_pool) brg_pool_destroy(heap->pool);
   brg_arena_unmap(&heap->space.arena);
   brg_handles_destroy(&heap->handles);
@@ -161,7 +163,9 @@ struct brg_range brg_heap_addresses(const struct brg_heap *heap) {
 
 void *brg_heap_vm(const struct brg_heap *heap) { return heap->vm; }
 
-struct brg_schedule *brg_heap_schedule(struct brg_heap *heap) { return heap->schedule; }
+struct brg_schedule *brg_heap_schedule(struct brg_heap *heap) {
+  return heap->schedule;
+}
 
 struct brg_bucket *brg_heap_bucket(struct brg_heap *heap, enum brg_heap_bucket which) {
   return (unsigned)which < BRG_HEAP_BUCKETS ? heap->buckets[which] : NULL;

@@ -57,10 +57,9 @@ static void visit_threads(struct brg_marker *marker, struct brg_packet *packet) 
 }
 
 static void scan_thread_roots(struct brg_worker *worker, struct brg_packet *packet) {
-  struct brg_marker marker;
-  brg_marker_begin(&marker, worker);
-  visit_threads(&marker, packet);
-  brg_marker_hand_over(&marker);
+  struct brg_marker *marker = brg_marker_begin(worker);
+  visit_threads(marker, packet);
+  brg_marker_hand_over(marker);
 }
 
 static size_t count_members(const struct brg_world *world) {
@@ -74,10 +73,10 @@ static size_t count_members(const struct brg_world *world) {
 void brg_roots_scan(struct brg_worker *worker, struct brg_packet *packet) {
   static const struct brg_packet_kind thread_roots = {"roots", scan_thread_roots};
   struct brg_heap *heap = brg_heap_of(worker);
-  struct brg_marker marker;
-  struct brg_visitor *visitor = brg_marker_begin(&marker, worker);
+  struct brg_marker *marker = brg_marker_begin(worker);
+  struct brg_visitor *visitor = &marker->tracer.visitor;
   *packet = (struct brg_packet){&thread_roots, {{0}, {count_members(&heap->world)}}};
-  visit_threads(&marker, packet);
+  visit_threads(marker, packet);
   brg_roots_visit_global(heap, visitor, sorts_left(heap));
-  brg_marker_hand_over(&marker);
+  brg_marker_hand_over(marker);
 }

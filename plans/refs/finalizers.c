@@ -65,18 +65,18 @@ static void trace_contents(struct brg_marker *marker, brg_ref object) {
 
 static void trace_dead(struct brg_worker *worker, struct brg_packet *packet, bool only_contents) {
   struct brg_record *all = packet->words[2].pointer;
-  struct brg_marker marker;
-  struct brg_visitor *visitor = brg_marker_begin(&marker, worker);
-  for (struct brg_range piece; brg_marker_next(&marker, packet, RECORDS_AT_ONCE, &piece);) {
+  struct brg_marker *marker = brg_marker_begin(worker);
+  struct brg_visitor *visitor = &marker->tracer.visitor;
+  for (struct brg_range piece; brg_marker_next(marker, packet, RECORDS_AT_ONCE, &piece);) {
     for (struct brg_record *record = &all[piece.from]; record < &all[piece.to]; record++) {
       if (record->dead && !only_contents)
         brg_visit(visitor, &record->object);
       else if (record->dead && record->ordered)
-        trace_contents(&marker, record->object);
+        trace_contents(marker, record->object);
     }
-    brg_marker_make_room(&marker);
+    brg_marker_make_room(marker);
   }
-  brg_marker_finish(&marker);
+  brg_marker_finish(marker);
 }
 
 static void trace_ordered(struct brg_worker *worker, struct brg_packet *packet) {

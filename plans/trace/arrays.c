@@ -72,12 +72,11 @@ static void visit_slices(struct brg_worker *worker, struct brg_packet *packet,
                          void (*visit)(struct brg_marker *, const struct brg_element *,
                                        struct brg_range)) {
   const struct brg_element *element = packet->words[2].constant;
-  struct brg_marker marker;
-  brg_marker_begin(&marker, worker);
+  struct brg_marker *marker = brg_marker_begin(worker);
   for (struct brg_range slice;
-       brg_marker_next(&marker, packet, SLICE_ELEMENTS * element->bytes, &slice);)
-    visit(&marker, element, slice);
-  brg_marker_finish(&marker);
+       brg_marker_next(marker, packet, SLICE_ELEMENTS * element->bytes, &slice);)
+    visit(marker, element, slice);
+  brg_marker_finish(marker);
 }
 
 static void scan_array(struct brg_worker *worker, struct brg_packet *packet) {

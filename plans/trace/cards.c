@@ -106,13 +106,12 @@ void brg_cards_scan(struct brg_marker *marker, size_t word) {
 }
 
 static void scan_cards(struct brg_worker *worker, struct brg_packet *packet) {
-  struct brg_marker marker;
-  brg_marker_begin(&marker, worker);
-  const struct brg_arena *arena = &marker.trace->space->arena;
+  struct brg_marker *marker = brg_marker_begin(worker);
+  const struct brg_arena *arena = &marker->trace->space->arena;
   for (struct brg_range one;
-       brg_skip_clear_words(arena->dirty, packet) && brg_marker_next(&marker, packet, 1, &one);)
-    brg_cards_scan(&marker, one.from);
-  brg_marker_finish(&marker);
+       brg_skip_clear_words(arena->dirty, packet) && brg_marker_next(marker, packet, 1, &one);)
+    brg_cards_scan(marker, one.from);
+  brg_marker_finish(marker);
 }
 
 const struct brg_packet_kind brg_scan_cards = {"cards", scan_cards};

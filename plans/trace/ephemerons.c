@@ -162,10 +162,9 @@ static void sort(struct brg_worker *worker, struct brg_packet *packet) {
 }
 
 static void follow(struct brg_worker *worker, struct brg_packet *packet) {
-  struct brg_marker marker;
-  brg_marker_begin(&marker, worker);
-  marker.ephemerons.woken = packet->words[0].pointer;
-  brg_marker_finish(&marker);
+  struct brg_marker *marker = brg_marker_begin(worker);
+  marker->ephemerons.woken = packet->words[0].pointer;
+  brg_marker_finish(marker);
 }
 
 static void clear_dead(const struct brg_trace *trace, struct brg_ephemeron *list) {

@@ -129,7 +129,7 @@ BRG_INLINE brg_ref settle(struct brg_marker *marker, struct brg_block *block, br
   return home;
 }
 
-brg_ref brg_try_to_move(struct brg_tracer *tracer, brg_ref object) {
+__attribute__((nonnull)) brg_ref brg_try_to_move(struct brg_tracer *tracer, brg_ref object) {
   struct brg_marker *marker = (struct brg_marker *)tracer;
   const struct brg_arena *arena = &marker->trace->space->arena;
   struct brg_block *block = brg_block_at(arena, brg_offset_of(arena, object));

@@ -7,7 +7,8 @@
 enum {
   TURN_OBJECTS = 2048,
   NEAR_BYTES = 16384,
-  LEAST_BATCH = 8,         /* objects on the stack; with fewer there are no misses to overlap */
+  LEAST_BATCH = 24,        /* objects on the stack; with fewer there are few misses to overlap */
+  FEW = 4,                 /* objects or references, which say nothing of the heap */
   OBJECTS_PER_FAR_REF = 8, /* a heap with fewer is scattered */
   CHAIN_OBJECTS = 64,      /* after so many, a chain may have become a tree */
   MAX_RUN_LINES = 48,
@@ -16,11 +17,10 @@ enum {
 
 static enum brg_gait next_gait(const struct brg_marker *marker, bool clustered) {
   size_t depth = brg_marker_depth(marker);
-  bool scattered =
-      marker->gait == BRG_IN_BATCHES ||
-      marker->far_refs > brg_max(marker->scanned / OBJECTS_PER_FAR_REF, LEAST_BATCH / 2);
+  bool scattered = marker->gait == BRG_IN_BATCHES ||
+                   marker->far_refs > brg_max(marker->scanned / OBJECTS_PER_FAR_REF, FEW);
   if (clustered) return BRG_DEPTH_FIRST;
-  if (depth == 1 && marker->scanned < LEAST_BATCH / 2) return BRG_ALONG_A_CHAIN;
+  if (depth == 1 && marker->scanned < FEW) return BRG_ALONG_A_CHAIN;
   return scattered && (depth == 0 || depth >= LEAST_BATCH) ? BRG_IN_BATCHES : BRG_DEPTH_FIRST;
 }
 

@@ -27,11 +27,26 @@ static uint64_t *marks_for(struct brg_trace *trace, const struct brg_worker *wor
   return marks;
 }
 
-struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worker *worker) {
+enum brg_status brg_markers_create(struct brg_trace *trace, unsigned seats,
+                                   struct brg_error *error) {
+  trace->markers = brg_map(seats * sizeof *trace->markers);
+  trace->seats = seats;
+  return trace->markers
+             ? BRG_OK
+             : brg_fail(error, BRG_NO_MEMORY, "cannot map the mark stacks of %u workers", seats);
+}
+
+void brg_markers_destroy(struct brg_trace *trace) {
+  brg_unmap(trace->markers, trace->seats * sizeof *trace->markers);
+}
+
+struct brg_marker *brg_marker_begin(struct brg_worker *worker) {
   struct brg_trace *trace = brg_trace_of(worker);
+  struct brg_marker *marker = &trace->markers[worker->seat];
+  BRG_CHECK("trace.one-marker-at-a-time", !marker->worker);
   const struct brg_arena *arena = &trace->space->arena;
   bool ambiguous = trace->space->lists_new;
-  memset(marker, 0, offsetof(struct brg_marker, stack));
+  memset(marker, 0, offsetof(struct brg_marker, below_stack));
   marker->trace = trace;
   marker->worker = worker;
   marker->tracer.bottom = marker->stack;
@@ -56,7 +71,7 @@ struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worke
       .scanned_duty = trace->phase == BRG_BACKGROUND ? BRG_SCAN_UNLESS_NEW : BRG_SCAN_IT,
   };
   notice_others(&marker->tracer.visitor);
-  return &marker->tracer.visitor;
+  return marker;
 }
 
 static size_t depth(const struct brg_visitor *visitor) {
@@ -81,12 +96,12 @@ bool brg_marker_next(struct brg_marker *marker, struct brg_packet *packet, uintp
 
 static void mark_chunk(struct brg_worker *worker, struct brg_packet *packet) {
   struct brg_chunk *chunk = packet->words[0].pointer;
-  struct brg_marker marker;
-  struct brg_visitor *visitor = brg_marker_begin(&marker, worker);
+  struct brg_marker *marker = brg_marker_begin(worker);
+  struct brg_visitor *visitor = &marker->tracer.visitor;
   memcpy(visitor->top, chunk->objects, chunk->count * sizeof(brg_ref));
   visitor->cold = visitor->top += chunk->count;
-  brg_chunk_give_back(marker.trace, chunk);
-  brg_marker_finish(&marker);
+  brg_chunk_give_back(marker->trace, chunk);
+  brg_marker_finish(marker);
 }
 
 const struct brg_packet_kind brg_mark_chunk = {"mark", mark_chunk};
@@ -206,6 +221,7 @@ void brg_marker_finish(struct brg_marker *marker) {
     drain(marker);
   }
   brg_ephemerons_hand_in(marker);
+  marker->worker = NULL;
 }
 
 void brg_marker_hand_over(struct brg_marker *marker) {

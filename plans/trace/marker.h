@@ -19,9 +19,9 @@ enum brg_gait {
 };
 
 struct brg_marker {
-  struct brg_tracer tracer; /* first, so that a visitor leads here */
+  _Alignas(BRG_CACHE_LINE) struct brg_tracer tracer; /* first, so that a visitor leads here */
   struct brg_trace *trace;
-  struct brg_worker *worker;
+  struct brg_worker *worker;             /* NULL while it is not in use */
   struct brg_copy_context *copy_context; /* once leased */
   struct brg_extent remembered;          /* the large object being scanned for its dirty cards */
   struct brg_ephemeron_lists ephemerons;
@@ -73,8 +73,14 @@ static inline struct brg_trace *brg_visitor_trace(const struct brg_visitor *visi
 /* Scans the objects of the chunk in its first word, and all that they reach. */
 extern const struct brg_packet_kind brg_mark_chunk;
 
-/* Returns the marker's visitor. Functions here that take one may be given the trace loop's copy. */
-struct brg_visitor *brg_marker_begin(struct brg_marker *marker, struct brg_worker *worker);
+/* One for each seat, since the thread that collects may be on a coroutine's small stack. */
+enum brg_status brg_markers_create(struct brg_trace *trace, unsigned seats,
+                                   struct brg_error *error);
+void brg_markers_destroy(struct brg_trace *trace);
+
+/* The seat's marker, made new. Functions here that take its visitor may be given the trace loop's
+ * copy. */
+struct brg_marker *brg_marker_begin(struct brg_worker *worker);
 
 /* Queues a marked object for scanning. */
 void brg_marker_push(struct brg_visitor *visitor, brg_ref object);

@@ -18,6 +18,8 @@ struct brg_trace {
   struct brg_space *space;
   const struct brg_binding *binding;
   struct brg_context_set *copy_contexts;
+  struct brg_marker *markers;
+  unsigned seats;
 
   /* Set in pauses, between rounds. */
   enum brg_phase phase;

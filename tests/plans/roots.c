@@ -189,7 +189,7 @@ static void test_locals_are_roots_however_a_thread_stops(void) {
   }
 }
 
-enum { COROUTINES = 100, STACK_BYTES = 64 << 10 };
+enum { COROUTINES = 100, STACK_BYTES = (SANITIZED ? 64 : 16) << 10 };
 
 static struct {
   struct vm vm;

@@ -79,6 +79,39 @@ struct brg_tracer {
   intptr_t runs, drift; /* how many have been seen, and the sum of their lengths */
 };
 
+/* gcc drops a call of a function that only prefetches, unless it has an effect such as this. */
+BRG_INLINE void brg_prefetch(const void *address) {
+  __builtin_prefetch(address);
+  __asm__ volatile("");
+}
+
+/* `ref` may be NULL, so this is not pointer arithmetic. */
+BRG_INLINE void brg_prefetch_beside(brg_ref ref, intptr_t distance) {
+  brg_prefetch((const void *)((uintptr_t)ref + (uintptr_t)distance));
+}
+
+BRG_INLINE void brg_prefetch_object(brg_ref ref) {
+  brg_prefetch(ref);
+  brg_prefetch_beside(ref, BRG_GRANULE);
+}
+
+/* A walk from neighbour to neighbour is too uneven for the CPU to foresee. Most lead downwards,
+ * since an object tends to refer to older ones. */
+BRG_INLINE void brg_prefetch_around(brg_ref ref) {
+  brg_prefetch_beside(ref, 1024);
+  brg_prefetch_beside(ref, -512);
+  brg_prefetch_beside(ref, -4096);
+}
+
+BRG_INLINE void brg_prefetch_run(const struct brg_tracer *tracer, brg_ref ref) {
+  const struct brg_visitor *visitor = &tracer->visitor;
+  brg_prefetch_object(ref);
+  if (ref && visitor->partners_marks)
+    brg_prefetch(&visitor->partners_marks[((uintptr_t)ref - visitor->base) / BRG_MARK_WORD_BYTES]);
+  for (intptr_t line = 1; line <= tracer->run_lines; line++)
+    brg_prefetch_beside(ref, line * tracer->run_step);
+}
+
 /* Marks are relaxed here: one only spares others the scan of an object written before the trace. */
 
 BRG_INLINE void brg_add_marks(const struct brg_visitor *visitor, uintptr_t index, uint64_t added) {
@@ -160,6 +193,9 @@ BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, u
     if (visitor->base + *offset - (uintptr_t)slot + visitor->near_bytes > 2 * visitor->near_bytes) {
       if (BRG_UNLIKELY(visitor->deferred == visitor->deferred_end)) return false;
       *visitor->deferred++ = *offset;
+      if (visitor->routes[*offset / BRG_BLOCK_BYTES] == BRG_SCANNED)
+        brg_prefetch(
+            (const void *)(visitor->base + *offset)); /* a chain cannot wait for its mark */
       return true;
     }
     if (*offset / BRG_MARK_WORD_BYTES != visitor->held_index) brg_hold_marks(visitor, *offset);
@@ -167,39 +203,6 @@ BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, u
   if (BRG_UNLIKELY(visitor->top == visitor->end)) return false;
   brg_mark_held(visitor, *offset);
   return true;
-}
-
-/* gcc drops a call of a function that only prefetches, unless it has an effect such as this. */
-BRG_INLINE void brg_prefetch(const void *address) {
-  __builtin_prefetch(address);
-  __asm__ volatile("");
-}
-
-/* `ref` may be NULL, so this is not pointer arithmetic. */
-BRG_INLINE void brg_prefetch_beside(brg_ref ref, intptr_t distance) {
-  brg_prefetch((const void *)((uintptr_t)ref + (uintptr_t)distance));
-}
-
-BRG_INLINE void brg_prefetch_object(brg_ref ref) {
-  brg_prefetch(ref);
-  brg_prefetch_beside(ref, BRG_GRANULE);
-}
-
-/* A walk from neighbour to neighbour is too uneven for the CPU to foresee. Most lead downwards,
- * since an object tends to refer to older ones. */
-BRG_INLINE void brg_prefetch_around(brg_ref ref) {
-  brg_prefetch_beside(ref, 1024);
-  brg_prefetch_beside(ref, -512);
-  brg_prefetch_beside(ref, -4096);
-}
-
-BRG_INLINE void brg_prefetch_run(const struct brg_tracer *tracer, brg_ref ref) {
-  const struct brg_visitor *visitor = &tracer->visitor;
-  brg_prefetch_object(ref);
-  if (ref && visitor->partners_marks)
-    brg_prefetch(&visitor->partners_marks[((uintptr_t)ref - visitor->base) / BRG_MARK_WORD_BYTES]);
-  for (intptr_t line = 1; line <= tracer->run_lines; line++)
-    brg_prefetch_beside(ref, line * tracer->run_step);
 }
 
 BRG_INLINE void brg_copy_progress(struct brg_visitor *to, const struct brg_visitor *from) {
