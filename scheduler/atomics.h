@@ -22,7 +22,10 @@
 
 #define brg_store_relaxed(address, value) BRG_WRITE(store, address, value, memory_order_relaxed)
 #define brg_store_release(address, value) BRG_WRITE(store, address, value, memory_order_release)
-#define brg_store_seq_cst(address, value) BRG_WRITE(store, address, value, memory_order_seq_cst)
+/* A swap, as compilers make it on x86-64 anyway. When qemu 7 emulates arm64 there, it lets a later
+ * load overtake a mere store. */
+#define brg_store_seq_cst(address, value) \
+  (void)BRG_WRITE(exchange, address, value, memory_order_seq_cst)
 
 /* These return the old value. */
 #define brg_add_relaxed(address, value) BRG_WRITE(fetch_add, address, value, memory_order_relaxed)
