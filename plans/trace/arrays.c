@@ -100,7 +100,10 @@ void brg_visit_array_slow(struct brg_visitor *visitor, void *first, size_t count
     /* Beside the mutators, only the heap is sure to stay in place. */
     bool lasts = brg_marker_of(visitor)->trace->phase != BRG_BACKGROUND ||
                  from - visitor->base < visitor->span;
-    if (lasts && brg_marker_spawn(visitor, &packet)) return;
+    bool spawned = false;
+    /* As in brg_visit_slow. */
+    if (lasts) BRG_LEND_VISITOR(visitor, own, spawned = brg_marker_spawn(own, &packet));
+    if (spawned) return;
   }
   element->visit(first, count, visitor);
   brg_write_back_marks(visitor);

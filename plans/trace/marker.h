@@ -78,8 +78,7 @@ enum brg_status brg_markers_create(struct brg_trace *trace, unsigned seats,
                                    struct brg_error *error);
 void brg_markers_destroy(struct brg_trace *trace);
 
-/* The seat's marker, made new. Functions here that take its visitor may be given the trace loop's
- * copy. */
+/* The seat's marker, made new. Functions here take its own visitor, never the trace loop's copy. */
 struct brg_marker *brg_marker_begin(struct brg_worker *worker);
 
 /* Queues a marked object for scanning. */

@@ -1,15 +1,20 @@
 #include "plans/trace/visit.h"
-#include "plans/spaces/large.h"
 
+#include "plans/spaces/large.h"
 #include "plans/trace/evacuate.h"
 #include "plans/trace/marker.h"
+
+static brg_ref catch_up_and_visit(struct brg_visitor *visitor, brg_ref object) {
+  if (visitor->deferred == visitor->deferred_end) brg_marker_catch_up(brg_marker_of(visitor));
+  return brg_visit_now(visitor, object);
+}
 
 brg_ref brg_visit_slow(struct brg_visitor *visitor, const void *slot, brg_ref object) {
   struct brg_observer *observer = visitor->tracer->observer;
   if (observer) return observer->observe(observer, slot, object);
-  brg_write_back_marks(visitor);
-  if (visitor->deferred == visitor->deferred_end) brg_marker_catch_up(brg_marker_of(visitor));
-  return brg_visit_now(visitor, object);
+  /* A scan in another language comes here with the trace loop's copy. */
+  BRG_LEND_VISITOR(visitor, own, object = catch_up_and_visit(own, object));
+  return object;
 }
 
 brg_ref brg_visit_now(struct brg_visitor *visitor, brg_ref object) {

@@ -1,5 +1,4 @@
 /* The marker has a way of its own for each lie of the heap. All find exactly what is reachable. */
-
 #include "tests/plans/vm.h"
 
 enum { OBJECTS = SANITIZED ? 6000 : 60000, MOST_SLOTS = 1500, COLLECTIONS = 100 };
@@ -50,15 +49,14 @@ static struct census reachable_from(brg_ref first) {
   return census;
 }
 
-static void collect_a_weave(struct plan plan, unsigned workers, struct shape shape,
+static void collect_a_weave(struct vm vm, struct plan plan, struct shape shape, int collections,
                             uint64_t *random) {
-  struct vm vm = {.pool = pool_with(&eager_policy, workers)};
   vm_start(&vm, plan, "heap-max=128M");
   weave(&vm.main, shape, shape.most_slots == MOST_SLOTS ? OBJECTS / 100 : OBJECTS, random);
   vm.global = vm.main.roots[0]->slots[0];
   vm.main.roots[0] = NULL;
   struct census before = reachable_from(vm.global);
-  for (int i = 0; i < (plan.next == 1 && workers > 1 ? COLLECTIONS : 1); i++) {
+  for (int i = 0; i < collections; i++) {
     brg_collect(vm.main.mutator);
     CU_ASSERT_EQUAL_FATAL(brg_heap_stats(vm.heap).live_objects, before.objects);
   }
@@ -73,12 +71,66 @@ static void test_every_shape_keeps_exactly_what_is_reachable(void) {
   for (struct plan plan = {0}; next_plan(&plan, COLLECTS);)
     for (unsigned workers = 1; workers <= 3; workers++)
       for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
-        collect_a_weave(plan, workers, shapes[i], &random);
+        collect_a_weave((struct vm){.pool = pool_with(&eager_policy, workers)}, plan, shapes[i],
+                        plan.next == 1 && workers > 1 ? COLLECTIONS : 1, &random);
+}
+
+static atomic_uint stretches_visited;
+
+static void visit_stretch(void *first, size_t count, struct brg_visitor *visitor) {
+  atomic_fetch_add_explicit(&stretches_visited, 1, memory_order_relaxed); /* orders nothing */
+  brg_plain_slots.visit(first, count, visitor);
+}
+
+static bool awaits_help; /* for a moment, after it has handed out an array */
+
+/* As a binding in another language would, which cannot use the inline calls. */
+static void scan_with_slow_calls(brg_ref object, struct brg_visitor *visitor) {
+  static const struct brg_element counted = {sizeof(brg_slot), visit_stretch};
+  size_t count = object->count - 1;
+  unsigned before = stretches_visited;
+  if (count > 0) brg_visit_array_slow(visitor, object->slots, count, &counted);
+  for (int spins = awaits_help && count > 0 ? 100000 : 0; spins > 0; spins--)
+    if (stretches_visited != before) break;
+  brg_slot *last = &object->slots[count];
+  brg_ref ref = __atomic_load_n(last, __ATOMIC_ACQUIRE); /* as in brg_visit */
+  brg_ref now = brg_visit_slow(visitor, last, ref);
+  if (now != ref) __atomic_store_n(last, now, __ATOMIC_RELEASE);
+}
+
+static void test_the_slow_calls_do_the_whole_job(void) {
+  uint64_t random = brg_test_seed();
+  for (struct plan plan = {0}; next_plan(&plan, COLLECTS);)
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+      collect_a_weave(
+          (struct vm){.binding.scan = scan_with_slow_calls, .pool = pool_with(&eager_policy, 1)},
+          plan, shapes[i], 1, &random);
+}
+
+/* A worker that was alone hands out a table, and then races the helper for the ring in it. */
+static void test_a_slow_call_that_shares_work_moves_each_object_once(void) {
+  enum { RING = 2000 };
+  uint64_t random = 0;
+  awaits_help = true;
+  for (struct plan plan = {0}; next_plan(&plan, ALWAYS_MOVES);) {
+    struct vm vm = {.binding.scan = scan_with_slow_calls, .pool = pool_with(&eager_policy, 2)};
+    vm_start(&vm, plan, "heap-max=16M");
+    weave(&vm.main, (struct shape){1, 1}, RING, &random);
+    for (int i = 0; i < COLLECTIONS; i++) {
+      brg_collect(vm.main.mutator);
+      CU_ASSERT_EQUAL_FATAL(brg_heap_stats(vm.heap).live_objects, RING + 1);
+    }
+    vm_stop(&vm);
+    brg_pool_destroy(vm.pool);
+  }
+  awaits_help = false;
 }
 
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_every_shape_keeps_exactly_what_is_reachable),
+      BRG_TEST(test_the_slow_calls_do_the_whole_job),
+      BRG_TEST(test_a_slow_call_that_shares_work_moves_each_object_once),
       {0},
   };
   return brg_test_main(argc, argv, tests);
