@@ -3,21 +3,22 @@
 #include "tools/installation.h"
 
 /* No slower than Boehm, and in at most a tenth more memory. */
-#define CASE(name)                                                                         \
-  {name, "wall_ms", BENCH_TIMES_BETTER, 1}, {name, "stopped_ms", BENCH_TIMES_BETTER, 1}, { \
-    name, "peak_rss_mib", BENCH_TIMES_BETTER, 1 / 1.1                                      \
-  }
+/* clang-format off */
+#define CASE(name)                                \
+  {name, "wall_ms", BENCH_TIMES_BETTER, 1},       \
+  {name, "stopped_ms", BENCH_TIMES_BETTER, 1},    \
+  {name, "peak_rss_mib", BENCH_TIMES_BETTER, 1 / 1.1}
 #define BOTH_HEAPS(name) CASE(name), CASE("-x 0 " name)
+/* Boehm runs out of memory in the fixed heap. */
+#define TIGHT(name) {name, "wall_ms", BENCH_FINISHES}, CASE("-x 0 " name)
 
 static const struct bench_row rows[] = {
-    BOTH_HEAPS("buffers"),     BOTH_HEAPS("queue"),
-    BOTH_HEAPS("rewire"),      BOTH_HEAPS("tries"),
-    BOTH_HEAPS("-m 16 tries"), {"phases", "wall_ms", BENCH_FINISHES},
-    CASE("-x 0 phases"),       BOTH_HEAPS("forest"),
-    BOTH_HEAPS("big-forest"),  BOTH_HEAPS("lru"),
-    BOTH_HEAPS("terms"),       {"sorts", "wall_ms", BENCH_FINISHES},
-    CASE("-x 0 sorts"),        {0},
+    BOTH_HEAPS("buffers"), BOTH_HEAPS("queue"), BOTH_HEAPS("rewire"), BOTH_HEAPS("tries"),
+    BOTH_HEAPS("-m 16 tries"), BOTH_HEAPS("lru"), BOTH_HEAPS("terms"), TIGHT("sorts"),
+    TIGHT("phases"), BOTH_HEAPS("forest"), BOTH_HEAPS("big-forest"),
+    {0},
 };
+/* clang-format on */
 
 enum bench_status wide_suite(const struct bench_settings *settings) {
   return yardstick_beside_boehm(settings, rows, "yardstick-brigade", NULL, NULL);
