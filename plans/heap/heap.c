@@ -163,9 +163,7 @@ struct brg_range brg_heap_addresses(const struct brg_heap *heap) {
 
 void *brg_heap_vm(const struct brg_heap *heap) { return heap->vm; }
 
-struct brg_schedule *brg_heap_schedule(struct brg_heap *heap) {
-  return heap->schedule;
-}
+struct brg_schedule *brg_heap_schedule(struct brg_heap *heap) { return heap->schedule; }
 
 struct brg_bucket *brg_heap_bucket(struct brg_heap *heap, enum brg_heap_bucket which) {
   return (unsigned)which < BRG_HEAP_BUCKETS ? heap->buckets[which] : NULL;
