@@ -10,6 +10,7 @@ static const struct brg_binding binding = {.allows = BRG_MOVING | BRG_BARRIER, .
 
 static bool yields(struct brg_heap_spec spec, const char *name, const char *expected) {
   if (!spec.binding) spec.binding = &binding;
+  if (EMULATED && !spec.defaults) spec.defaults = "heap-max=512M";
   struct brg_error error = {0};
   struct brg_option_value value = {0};
   struct brg_heap *heap = brg_heap_create(&spec, &error);

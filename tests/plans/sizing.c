@@ -41,7 +41,7 @@ static bool resident_is_below(size_t bytes) {
 static void test_a_huge_limit_costs_nothing_until_it_is_used(void) {
   for (struct plan plan = {0}; next_plan(&plan, ANY_PLAN);) {
     struct vm vm = {0};
-    vm_start(&vm, plan, "heap-max=64G");
+    vm_start(&vm, plan, EMULATED ? "heap-max=1G" : "heap-max=64G");
     vm_grow(&vm.main, &vm.global, MIB / NODE_BYTES, NODE_BYTES);
     brg_collect(vm.main.mutator);
     CU_ASSERT(resident_is_below(16 * MIB));
@@ -53,7 +53,7 @@ static void test_a_huge_limit_costs_nothing_until_it_is_used(void) {
 static void test_garbage_alone_does_not_grow_the_heap(void) {
   for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
     struct vm vm = {0};
-    vm_start(&vm, plan, "heap-max=auto");
+    vm_start(&vm, plan, EMULATED ? "heap-max=1G" : "heap-max=auto");
     CU_ASSERT(vm_churn(&vm.main, scaled(256 * MIB), 64));
     CU_ASSERT(brg_heap_stats(vm.heap).heap_bytes < 12 * MIB);
     vm_stop(&vm);
@@ -139,7 +139,7 @@ static void test_large_objects_reuse_memory_without_system_calls(void) {
   uint64_t seed = brg_test_seed();
   for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
     struct vm vm = {0};
-    vm_start(&vm, plan, "heap-max=auto");
+    vm_start(&vm, plan, EMULATED ? "heap-max=1G" : "heap-max=auto");
     size_t objects = scaled(80000), before = memory_calls;
     for (size_t i = 0; i < objects; i++) {
       size_t bytes = BRG_MAX_SMALL_BYTES + 1 + brg_test_random(&seed, 120 * KIB);
