@@ -2,7 +2,7 @@
 
 #include "plans/trace/visit.h"
 
-/* Marks are relaxed here, as in <brigade/marking.h>. Whether an object is marked, or a leaf, is as
+/* Marks are ordered as in <brigade/marking.h>. Whether an object is marked, or a leaf, is as
  * hard to predict as a coin, so these loops compute where others would branch. */
 
 enum { CLUSTER_SAMPLES = 16, CLUSTER_BYTES = BRG_MARK_WORD_BYTES / 4, PARTNER_SAMPLES = 8 };
@@ -79,7 +79,7 @@ BRG_INLINE struct batch mark_scattered(struct brg_visitor *visitor, struct batch
     /* Before the write, or each of the two could leave the object to the other. */
     uint64_t partners = partners_marks ? load_word(partners_marks, offset) : 0;
     if (shared)
-      __atomic_fetch_or(&local.marks[word_of(offset)], bit, __ATOMIC_RELAXED);
+      __atomic_fetch_or(&local.marks[word_of(offset)], bit, __ATOMIC_RELEASE);
     else
       __atomic_store_n(&local.marks[word_of(offset)], old | bit, __ATOMIC_RELAXED);
     *top = (brg_ref)(local.base + offset);

@@ -72,7 +72,8 @@ static inline void brg_trace_begin(struct brg_trace *trace, bool full) {
   brg_store_relaxed(&trace->progress, 0);
 }
 
-/* The word of marks around an offset. Acquire, as brg_is_marked. */
+/* The word of marks around an offset. Pairs with brg_add_marks: a copy is seen whole. Nothing
+ * moves in a paired trace, so the second word is relaxed. */
 static inline uint64_t brg_trace_marks_at(const struct brg_trace *trace, size_t offset) {
   const uint64_t *second = brg_load_relaxed(&trace->second_marks);
   size_t word = offset / BRG_MARK_WORD_BYTES;

@@ -2,7 +2,7 @@ add_library(brigade_test_vm STATIC vm.c)
 target_link_libraries(brigade_test_vm PUBLIC brigade_test_support brigade_static)
 
 foreach(suite collections concurrent exhaustion extension objects options porting process references
-    roots scale shapes sizing statistics threads verifier workers)
+    roots scale shapes sizing statistics tangles threads verifier workers)
   brigade_add_suite(${suite} brigade_test_vm)
 endforeach()
 brigade_add_suite(shadow brigade_test_vm brigade_shadow)

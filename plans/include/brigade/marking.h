@@ -112,12 +112,13 @@ BRG_INLINE void brg_prefetch_run(const struct brg_tracer *tracer, brg_ref ref) {
     brg_prefetch_beside(ref, line * tracer->run_step);
 }
 
-/* Marks are relaxed here: one only spares others the scan of an object written before the trace. */
+/* Marks are relaxed here, since one only spares others a scan. But a shared one is released: its
+ * object may be a new copy, which the scan of a card finds by that mark (brg_trace_marks_at). */
 
 BRG_INLINE void brg_add_marks(const struct brg_visitor *visitor, uintptr_t index, uint64_t added) {
   uint64_t *word = &visitor->marks[index];
   if (visitor->shared)
-    __atomic_fetch_or(word, added, __ATOMIC_RELAXED);
+    __atomic_fetch_or(word, added, __ATOMIC_RELEASE);
   else
     __atomic_store_n(word, *word | added, __ATOMIC_RELAXED);
 }
