@@ -39,14 +39,17 @@ static const struct brg_binding binding = {.allows = BRG_AMBIGUOUS_SLOTS,
                                            .global_roots = visit_roots,
                                            .interrupt = interrupt};
 
-static void start(enum brg_reach reach, const char *options) {
+static void start_in(struct brg_pool *pool, enum brg_reach reach, const char *options) {
   memset(&vm, 0, sizeof vm);
   vm.reach = reach;
-  vm.heap = brg_heap_create(&(struct brg_heap_spec){&binding, .options = options}, NULL);
+  vm.heap =
+      brg_heap_create(&(struct brg_heap_spec){&binding, .options = options, .pool = pool}, NULL);
   CU_ASSERT_PTR_NOT_NULL_FATAL(vm.heap);
   vm.mutator = brg_attach(vm.heap, NULL, NULL);
   vm.atlas = brg_heap_atlas(vm.heap);
 }
+
+static void start(enum brg_reach reach, const char *options) { start_in(NULL, reach, options); }
 
 static brg_any_word *make(int kind, size_t bytes) {
   return (brg_any_word *)brg_alloc_kind(vm.mutator, (enum brg_kind)kind, bytes);
@@ -93,6 +96,56 @@ static void test_words_keep_only_objects_within_reach(void) {
       CU_ASSERT_EQUAL(survivors(), expected);
       brg_heap_destroy(vm.heap);
     }
+  }
+}
+
+enum { WOVEN = SANITIZED ? 10000 : 60000, WORDS = 4 };
+
+/* Some words lead to objects, some to the free cells between them, and some to nothing. */
+static size_t weave(brg_any_word **all, uint64_t *random) {
+  static bool seen[WOVEN];
+  static size_t targets[WOVEN][WORDS], queue[WOVEN];
+  for (size_t i = 0; i < WOVEN; i++) {
+    for (size_t word = 0; word < WORDS; word++) {
+      size_t target = targets[i][word] = brg_test_random(random, WOVEN / 2 * 3);
+      uintptr_t inside = brg_test_random(random, vm.reach == BRG_ANY_BYTE ? 32 : BRG_GRANULE);
+      all[i][word] = target < WOVEN ? (uintptr_t)all[target] + inside
+                                    : (uintptr_t)all[WOVEN + target % WOVEN] * (target % 2);
+    }
+    seen[i] = i < ROOTS;
+    queue[i] = i;
+  }
+  size_t count = ROOTS;
+  for (size_t next = 0; next < count; next++) {
+    for (size_t word = 0; word < WORDS; word++) {
+      size_t target = targets[queue[next]][word];
+      if (target >= WOVEN || seen[target]) continue;
+      seen[target] = true;
+      queue[count++] = target;
+    }
+  }
+  return count;
+}
+
+/* One worker marks alone, two in a bitmap each, and three share one. */
+static void test_any_workers_tell_scattered_objects_from_free_cells(void) {
+  static brg_any_word *all[2 * WOVEN]; /* the second half dies first */
+  uint64_t random = brg_test_seed();
+  for (unsigned variant = 0; variant < 6; variant++) {
+    struct brg_pool *pool = pool_with(&eager_policy, 1 + variant / 2);
+    start_in(pool, variant % 2 ? BRG_ANY_BYTE : BRG_FIRST_GRANULE, "heap-min=64M");
+    for (size_t i = 0; i < WOVEN; i++) {
+      all[i] = make(BRG_SCANNED, i % 1000 ? WORDS * sizeof **all : 10000);
+      all[WOVEN + i] = make(BRG_SCANNED, i % 1000 ? WORDS * sizeof **all : 10000);
+      all[i][0] = vm.roots[0];
+      vm.roots[0] = (uintptr_t)all[i];
+    }
+    CU_ASSERT_EQUAL(survivors(), WOVEN);
+    size_t reachable = weave(all, &random);
+    for (size_t i = 0; i < ROOTS; i++) vm.roots[i] = (uintptr_t)all[i];
+    for (size_t i = 0; i < scaled(48); i++) CU_ASSERT_EQUAL(survivors(), reachable);
+    brg_heap_destroy(vm.heap);
+    brg_pool_destroy(pool);
   }
 }
 
@@ -220,6 +273,7 @@ int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(test_any_byte_leads_to_its_cell),
       BRG_TEST(test_words_keep_only_objects_within_reach),
+      BRG_TEST(test_any_workers_tell_scattered_objects_from_free_cells),
       BRG_TEST(test_plans_that_need_exact_slots_are_refused),
       BRG_TEST(test_refill_finds_the_holes_of_a_block),
       BRG_TEST(test_freed_large_objects_cause_no_collection),
