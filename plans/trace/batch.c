@@ -76,8 +76,10 @@ BRG_INLINE struct batch mark_scattered(struct brg_visitor *visitor, struct batch
     }
     uint64_t old = load_word(local.marks, offset), bit = bit_of(offset);
     if (objects) bit &= objects[word_of(offset)];
-    /* Before the write, or each of the two could leave the object to the other. */
-    uint64_t partners = partners_marks ? load_word(partners_marks, offset) : 0;
+    /* Acquire only keeps this before the write, or each of the two could see the other's mark and
+     * leave the object to it. */
+    uint64_t partners =
+        partners_marks ? __atomic_load_n(&partners_marks[word_of(offset)], __ATOMIC_ACQUIRE) : 0;
     if (shared)
       __atomic_fetch_or(&local.marks[word_of(offset)], bit, __ATOMIC_RELEASE);
     else
