@@ -46,8 +46,8 @@ unsigned brg_pool_idle_count(struct brg_pool *pool, bool may_start);
 /* Takes an idle helper, which the caller must wake; NULL if there is none. */
 struct brg_helper *brg_pool_claim(struct brg_pool *pool, struct brg_policy_call *policy);
 
-/* Starts the helpers, and gives the errand to one that is idle. If none is, the errand is dropped.
- */
+/* Starts the helpers, and gives the errand to one that is idle, or else drops it. A schedule that
+ * finds the helper away gets it only by a later offer, as if another schedule had had it. */
 void brg_pool_send(struct brg_pool *pool, struct brg_errand errand);
 
 /* Withdraws the schedule's calls to helpers that have not answered. */

@@ -29,11 +29,11 @@ static inline void collection_follow_dont_gc(void) {
 
 /* libgc holds its lock until the listener has heard of the end, so that threads which have resumed
  * soon wait. Otherwise they would keep the collecting thread from the CPU, and the news would be
- * late. */
+ * late. The flag orders nothing. A busy thread never waits: it may be the one that collects. */
 extern atomic_bool collection_is_ending;
 
 static inline void collection_await_end(void) {
-  while (BRG_UNLIKELY(collection_is_ending) && !self.collecting && busy_depth() == 0) sched_yield();
+  while (BRG_UNLIKELY(collection_is_ending) && busy_depth() == 0) sched_yield();
 }
 
 /* What the client has had the heap grow to. */

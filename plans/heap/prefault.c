@@ -2,8 +2,7 @@
 
 #include "scheduler/pool.h"
 
-/* A program that ends first has no use for these pages. So beyond heap-min they are a small share.
- */
+/* A program may end before it uses these pages, so beyond heap-min they are a small share. */
 enum { MOST_AHEAD_BYTES = 4 * BRG_HUGE_BYTES, USED_PER_AHEAD = 16 };
 
 struct brg_run brg_prefault_choose(struct brg_heap *heap, uint64_t headroom) {

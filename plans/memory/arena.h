@@ -37,7 +37,7 @@ struct brg_block {
   _Atomic uint32_t large_kinds; /* of the large objects that start here: four bits for each page */
 
   /* These last for one collection. */
-  _Atomic bool moving;  /* held to decide the fate of one of its objects, while condemned */
+  _Atomic bool locked;  /* held to decide the fate of one of its objects, while condemned */
   bool condemned;       /* its objects move */
   _Atomic bool frozen;  /* but from now on they stay */
   _Atomic bool watched; /* an ephemeron waits for one of them */
@@ -133,7 +133,8 @@ static inline void brg_flag_block(_Atomic uint64_t *bits, size_t index) {
     brg_or_acq_rel(&bits[index / 64], brg_bit(index));
 }
 
-/* For a bitmap that workers may be marking. Pairs with brg_set_mark: a copy is seen whole. */
+/* For a bitmap that workers may be marking. Pairs with brg_set_mark: whoever sees that an object
+ * has moved sees its new address, and the copy whole. */
 static inline bool brg_is_marked(const uint64_t *marks, size_t offset) {
   return __atomic_load_n(&marks[offset / BRG_GRANULE / 64], __ATOMIC_ACQUIRE) &
          brg_bit(offset / BRG_GRANULE);

@@ -1,5 +1,5 @@
-/* After a trace: counts each block's marks, frees the blocks and large objects that have none, and
- * lists the blocks with free cells. It reads no object. */
+/* After a trace: merges a pair's marks, counts each block's, frees the blocks and large objects
+ * that have none, and lists the blocks with free cells. It reads no object. */
 #pragma once
 
 #include "plans/spaces/space.h"

@@ -59,7 +59,7 @@ static struct batch mark_clustered(struct brg_visitor *visitor, struct batch bat
   return special;
 }
 
-/* The last three are meant to be constants, where they are NULL or false. */
+/* It is inlined so that each of the last three costs nothing where it is NULL or false. */
 BRG_INLINE struct batch mark_scattered(struct brg_visitor *visitor, struct batch batch,
                                        const uint64_t *objects, const uint64_t *partners_marks,
                                        bool shared) {

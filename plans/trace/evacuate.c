@@ -91,16 +91,18 @@ static inline brg_ref settled_address(const struct brg_trace *trace, brg_ref obj
 
 /* This lock is taken for each object, so its release is a plain store, and nobody sleeps on it. */
 static void lock_block(struct brg_block *block) {
-  for (unsigned spins = 0; brg_swap_acq_rel(&block->moving, true);
-       spins++) /* pairs with unlock_block */
+  /* Pairs with unlock_block. */
+  for (unsigned spins = 0; brg_swap_acq_rel(&block->locked, true); spins++)
     (spins < SPINS ? brg_relax : brg_yield_cpu)();
 }
 
 static void unlock_block(struct brg_block *block) {
-  brg_store_release(&block->moving, false); /* pairs with lock_block */
+  brg_store_release(&block->locked, false); /* pairs with lock_block */
 }
 
-/* NULL if the object cannot move, and the caller may not decide that it stays. */
+/* Returns the object's address from now on, and moves it if nobody has decided yet. One that cannot
+ * move is marked to stay, and `*stayed` is set; without `stayed` that is left undecided, as NULL.
+ */
 BRG_INLINE brg_ref settle(struct brg_marker *marker, struct brg_block *block, brg_ref object,
                           bool *stayed) {
   const struct brg_trace *trace = marker->trace;

@@ -7,7 +7,8 @@
 #include "plans/trace/gait.h"
 #include "scheduler/worker.h"
 
-/* Relaxed: to overlook the partner's marks only repeats its work. */
+/* Chooses how to mark beside the workers that may be running. Relaxed: to overlook the partner's
+ * marks only repeats its work. */
 static void notice_others(struct brg_visitor *visitor) {
   const struct brg_marker *marker = brg_marker_of(visitor);
   const struct brg_trace *trace = marker->trace;

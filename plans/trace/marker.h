@@ -87,14 +87,14 @@ void brg_marker_push(struct brg_visitor *visitor, brg_ref object);
 /* Marks all that has been deferred. What is then on the stack counts as cold. */
 void brg_marker_catch_up(struct brg_marker *marker);
 
-/* As brg_spawn. Marking turns atomic first, since another worker may take the packet at once. */
+/* As brg_spawn. Marking is shared from then on, since another worker may take the packet. */
 bool brg_marker_spawn(struct brg_visitor *visitor, const struct brg_packet *packet);
 
 /* As brg_range_next, with the same care. */
 bool brg_marker_next(struct brg_marker *marker, struct brg_packet *packet, uintptr_t step,
                      struct brg_range *piece);
 
-/* Scans what is queued if the stack is filling up. */
+/* Scans what is queued if that is a batch's worth or more. */
 void brg_marker_make_room(struct brg_marker *marker);
 
 /* Each of these ends a marker's use: the first scans what is queued, the second leaves it to

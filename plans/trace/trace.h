@@ -30,8 +30,7 @@ struct brg_trace {
   size_t extent;       /* the offset below which objects lay when it began */
 
   /* Where two workers write one bitmap, each mark costs an atomic write and often a cache miss. So
-   * in a paired trace the second seat has its own, and an object is live if either has marked it.
-   */
+   * in a paired trace the second seat has its own, and a mark in either counts. */
   bool paired;
   uint64_t *_Atomic second_marks; /* NULL until that seat has marked */
 

@@ -108,7 +108,8 @@ BRG_API struct brg_bucket *brg_heap_add_bucket(struct brg_heap *heap, enum brg_h
                                                struct brg_packet start, struct brg_error *error);
 
 /* For packets of a bucket between BRG_BUCKET_PREPARE and BRG_BUCKET_WEAK: keeps alive what `roots`
- * visits. All that it reaches is marked by the time the bucket drains. Calls do not nest. */
+ * visits. All that it reaches is marked by the time the bucket drains; until then brg_survivor may
+ * miss even what has been visited. Calls do not nest. */
 BRG_API void brg_trace_roots(struct brg_worker *worker,
                              void (*roots)(void *data, struct brg_visitor *visitor), void *data);
 

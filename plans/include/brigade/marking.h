@@ -180,6 +180,7 @@ BRG_INLINE bool brg_is_ordinary(const struct brg_visitor *visitor, uintptr_t *of
  * library. Either way it may have moved. */
 BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, uintptr_t *offset) {
   if (visitor->defers_all) {
+    /* With a full batch, only NULL needs no help. */
     if (BRG_UNLIKELY(visitor->deferred == visitor->deferred_end)) return *offset == -visitor->base;
     if (BRG_UNLIKELY(visitor->moving) && *offset < visitor->span &&
         !brg_is_ordinary(visitor, offset))
@@ -194,9 +195,9 @@ BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, u
     if (visitor->base + *offset - (uintptr_t)slot + visitor->near_bytes > 2 * visitor->near_bytes) {
       if (BRG_UNLIKELY(visitor->deferred == visitor->deferred_end)) return false;
       *visitor->deferred++ = *offset;
+      /* A chain cannot wait for its mark. */
       if (visitor->routes[*offset / BRG_BLOCK_BYTES] == BRG_SCANNED)
-        brg_prefetch(
-            (const void *)(visitor->base + *offset)); /* a chain cannot wait for its mark */
+        brg_prefetch((const void *)(visitor->base + *offset));
       return true;
     }
     if (*offset / BRG_MARK_WORD_BYTES != visitor->held_index) brg_hold_marks(visitor, *offset);
