@@ -166,8 +166,9 @@ static char *set_blocked_top(char *top) {
 EXPORT void *GC_do_blocking(gc_body *body, void *data) {
   if (!self.mutator) return body(data);
   __builtin_unwind_init();
+  void *volatile root = data; /* in this frame, since registers are no roots from now on */
   char *before = set_blocked_top(stack_pointer());
-  void *result = body(data);
+  void *result = body(root);
   if (self.mutator) set_blocked_top(before);
   return result;
 }

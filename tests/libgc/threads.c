@@ -113,6 +113,31 @@ static void fork_both_ways(void) {
 
 static void test_a_child_goes_on_collecting(void) { run_beside(use_everything, fork_both_ways, 8); }
 
+static atomic_uint allocations, ends;
+
+/* These are too large for a thread's own free lists. */
+static void *allocate_and_count(void *unused) {
+  for (ready++; !done; allocations++) faults += !GC_malloc_atomic(3000);
+  return unused;
+}
+
+/* Each thread may finish the allocation that it was stopped in. */
+static void dawdle_at_the_end(GC_EventType event) {
+  if (event != GC_EVENT_END) return;
+  unsigned before = allocations;
+  usleep(500);
+  faults += allocations - before > THREADS;
+  ends++;
+}
+
+static void test_allocation_waits_until_the_listener_has_heard_of_the_end(void) {
+  GC_set_on_collection_event(dawdle_at_the_end);
+  run_beside(allocate_and_count, fork_both_ways, 2);
+  run_beside(allocate_and_count, GC_gcollect, 10);
+  GC_set_on_collection_event(NULL);
+  CU_ASSERT(ends >= 10);
+}
+
 static void *work_a_little(void *unused) {
   struct node *list = make_list();
   churn(100000);
@@ -137,6 +162,24 @@ static void *block(void *unused) {
 
 static void test_a_blocked_thread_is_left_alone_and_keeps_its_roots(void) {
   run_beside(block, collect_and_churn, 30);
+}
+
+static void *collect_once(void *unused) {
+  collect_and_churn();
+  return unused;
+}
+
+static void *check_after_anothers_collection(void *list) {
+  pthread_t thread;
+  faults += GC_pthread_create(&thread, NULL, collect_once, NULL) || pthread_join(thread, NULL);
+  check_list(list);
+  return NULL;
+}
+
+static void test_the_argument_of_a_blocking_call_stays_alive(void) {
+  faults = 0;
+  for (int i = 0; i < 10; i++) GC_do_blocking(check_after_anothers_collection, make_list());
+  CU_ASSERT_EQUAL(faults, 0);
 }
 
 static void *register_and_work(void *unused) {
@@ -212,7 +255,9 @@ int main(int argc, char **argv) {
       BRG_TEST(test_threads_that_make_no_calls_are_stopped),
       BRG_TEST(test_threads_allocate_lock_and_call_malloc),
       BRG_TEST(test_a_child_goes_on_collecting),
+      BRG_TEST(test_allocation_waits_until_the_listener_has_heard_of_the_end),
       BRG_TEST(test_a_blocked_thread_is_left_alone_and_keeps_its_roots),
+      BRG_TEST(test_the_argument_of_a_blocking_call_stays_alive),
       BRG_TEST(test_threads_come_and_go),
       BRG_TEST(test_arguments_and_results_stay_alive),
       BRG_TEST(test_a_fiber_announces_its_stack),
