@@ -61,8 +61,8 @@ BRG_INLINE void brg_visit_words(struct brg_visitor *visitor, const brg_any_word 
   }
   for (const brg_any_word *slot = first; slot < first + count; slot++) {
     uintptr_t offset = *slot - visitor->base;
+    if ((reach == BRG_ANY_BYTE || !visitor->defers_all) && offset >= visitor->span) continue;
     if (reach == BRG_ANY_BYTE) {
-      if (offset >= visitor->span) continue;
       struct brg_shape shape = visitor->shapes[offset / BRG_BLOCK_BYTES];
       if (BRG_UNLIKELY(!shape.cell_bytes)) {
         BRG_LEND_VISITOR(visitor, lent, brg_visit_ambiguous(lent, slot, slot + 1));

@@ -85,9 +85,9 @@ BRG_INLINE void brg_prefetch(const void *address) {
   __asm__ volatile("");
 }
 
-/* `ref` may be NULL, so this is not pointer arithmetic. */
-BRG_INLINE void brg_prefetch_beside(brg_ref ref, intptr_t distance) {
-  brg_prefetch((const void *)((uintptr_t)ref + (uintptr_t)distance));
+/* `address` may be NULL, so this is not pointer arithmetic. */
+BRG_INLINE void brg_prefetch_beside(const void *address, intptr_t distance) {
+  brg_prefetch((const void *)((uintptr_t)address + (uintptr_t)distance));
 }
 
 BRG_INLINE void brg_prefetch_object(brg_ref ref) {
@@ -142,6 +142,8 @@ BRG_INLINE void brg_write_back_marks(struct brg_visitor *visitor) {
 BRG_INLINE void brg_hold_marks(struct brg_visitor *visitor, uintptr_t offset) {
   brg_write_back_marks(visitor);
   visitor->held_index = offset / BRG_MARK_WORD_BYTES;
+  brg_prefetch_beside(&visitor->marks[visitor->held_index], 128);
+  brg_prefetch_beside(&visitor->marks[visitor->held_index], -128);
   visitor->held_marks = visitor->held_before = brg_marks_at(visitor, visitor->held_index);
   visitor->held_duty =
       visitor->scanned_duty * (visitor->routes[offset / BRG_BLOCK_BYTES] == BRG_SCANNED);

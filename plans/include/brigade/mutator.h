@@ -77,7 +77,7 @@ BRG_API void brg_write_barrier_slow(struct brg_mutator *mutator, brg_ref holder,
 
 BRG_INLINE void brg_zero_cell(char *cell, size_t bytes) {
   /* With a constant size, the compiler drops the zeroes that the caller overwrites. */
-  if (__builtin_constant_p(bytes) || bytes > 128) {
+  if (__builtin_constant_p(bytes) || bytes > 256) {
     __builtin_memset(cell, 0, bytes);
     return;
   }
@@ -91,6 +91,9 @@ BRG_INLINE void brg_zero_cell(char *cell, size_t bytes) {
   } else {
     __builtin_memset(cell, 0, 64);
     __builtin_memset(cell + bytes - 64, 0, 64);
+    if (bytes <= 128) return;
+    __builtin_memset(cell + 64, 0, 64);
+    __builtin_memset(cell + bytes - 128, 0, 64);
   }
 }
 
