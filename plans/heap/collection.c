@@ -58,8 +58,11 @@ static void settle_accounts(struct brg_heap *heap, struct brg_collection *collec
       brg_saturating_sub(space->promoted.bytes, heap->trace.moved_old.bytes),
       brg_saturating_sub(space->promoted.scanned_bytes, heap->trace.moved_old.scanned_bytes),
   };
-  uint64_t remembered_cost = brg_load_relaxed(&heap->trace.dirty_cards) * CARD_COST;
-  collection->cost = collection->full ? cost_of(space->live) : cost_of(young) + remembered_cost;
+  uint64_t outside_bytes = brg_load_relaxed(&heap->trace.outside_bytes);
+  uint64_t outside_cost = outside_bytes / SCANNED_BYTES_PER_COST,
+           live_cost = cost_of(space->live) + outside_cost;
+  uint64_t remembered_cost = brg_load_relaxed(&heap->trace.dirty_cards) * CARD_COST + outside_cost;
+  collection->cost = collection->full ? live_cost : cost_of(young) + remembered_cost;
   collection->floating_bytes =
       collection->concurrent ? heap->stats.allocated_bytes - heap->cycle.allocated_before : 0;
   brg_pacer_collected(
@@ -68,7 +71,8 @@ static void settle_accounts(struct brg_heap *heap, struct brg_collection *collec
                         .live_bytes = space->live.bytes,
                         .discounted_bytes = (space->live.bytes - space->live.scanned_bytes) / 100 *
                                             (100 - heap->options.leaf_weight),
-                        .live_cost = cost_of(space->live),
+                        .outside_bytes = outside_bytes,
+                        .live_cost = live_cost,
                         .promoted_bytes = young.bytes,
                         .promoted_cost = cost_of(young),
                         .remembered_cost = remembered_cost,

@@ -5,6 +5,8 @@
 enum {
   MIN_ROOM_BYTES = 3584 << 10,
   ROOM_PER_MUTATOR_BYTES = 512 << 10,
+  OUTSIDE_BYTES_PER_LIVE =
+      3, /* roots are read in a stream, so a byte costs less than an object's */
   MAX_NURSERY_SETBACK = 32,
   /* Only a full collection sees old objects die, so one is due after this many heaps' worth of
    * allocation, if the heap could shrink. */
@@ -42,7 +44,8 @@ static uint64_t target_for(const struct brg_pacer *pacer, uint64_t live_bytes,
                            const struct brg_outcome *outcome) {
   const struct brg_pacer_config *config = &pacer->config;
   unsigned mutators = outcome->mutators;
-  uint64_t earning = brg_saturating_sub(live_bytes, outcome->discounted_bytes);
+  uint64_t earning = brg_saturating_sub(live_bytes, outcome->discounted_bytes) +
+                     outcome->outside_bytes / OUTSIDE_BYTES_PER_LIVE;
   uint64_t room = brg_max(overhead_of(config, earning), least_room(mutators));
   uint64_t least =
       brg_max(least_target(config, mutators), scale(pacer->target_bytes, config->retained));

@@ -22,7 +22,8 @@ struct brg_outcome {
   uint64_t live_bytes, live_cost;         /* all that is now old, and the cost of tracing it */
   uint64_t promoted_bytes, promoted_cost; /* the part that was young */
   uint64_t discounted_bytes;              /* so much of what is live earns no room */
-  uint64_t remembered_cost;               /* of a nursery collection's dirty cards */
+  uint64_t outside_bytes;                 /* scanned outside the heap, which earns some */
+  uint64_t remembered_cost;               /* of a nursery collection's dirty cards and roots */
   uint64_t floating_bytes; /* the part allocated during marking, and so kept unseen */
   unsigned mutators;
 };

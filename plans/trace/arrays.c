@@ -97,9 +97,11 @@ void brg_visit_array_slow(struct brg_visitor *visitor, void *first, size_t count
     bool has_cards = from - visitor->base - remembered.offset < remembered.bytes;
     struct brg_packet packet = {has_cards ? &dirty : &whole,
                                 {{from}, {from + count * element->bytes}, {.constant = element}}};
+    struct brg_trace *trace = brg_marker_of(visitor)->trace;
+    bool outside = from - visitor->base >= visitor->span;
+    if (outside) brg_add_relaxed(&trace->outside_bytes, count * element->bytes);
     /* Beside the mutators, only the heap is sure to stay in place. */
-    bool lasts = brg_marker_of(visitor)->trace->phase != BRG_BACKGROUND ||
-                 from - visitor->base < visitor->span;
+    bool lasts = trace->phase != BRG_BACKGROUND || !outside;
     bool spawned = false;
     /* As in brg_visit_slow. */
     if (lasts) BRG_LEND_VISITOR(visitor, own, spawned = brg_marker_spawn(own, &packet));

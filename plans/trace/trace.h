@@ -43,6 +43,7 @@ struct brg_trace {
 
   /* Relaxed: read once the trace has ended. */
   _Atomic uint64_t moved_bytes, dirty_cards;
+  _Atomic uint64_t outside_bytes; /* of long arrays outside the heap, such as roots and stacks */
 
   /* Relaxed: hints, in the background. */
   _Atomic uint64_t progress; /* turns of the trace loop */
@@ -68,6 +69,7 @@ static inline void brg_trace_begin(struct brg_trace *trace, bool full) {
   trace->forwarded = full ? arena->marks : arena->spare_marks;
   brg_store_relaxed(&trace->moved_bytes, 0);
   brg_store_relaxed(&trace->dirty_cards, 0);
+  brg_store_relaxed(&trace->outside_bytes, 0);
   brg_store_relaxed(&trace->progress, 0);
 }
 

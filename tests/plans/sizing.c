@@ -1,5 +1,6 @@
 /* The heap's size follows what is live, within its bounds, as the kernel counts it. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "scheduler/machine.h"
@@ -151,6 +152,19 @@ static void test_large_objects_reuse_memory_without_system_calls(void) {
   }
 }
 
+static void test_long_roots_earn_room_as_live_data_does(void) {
+  enum { ROOT_BYTES = 60 * MIB, GARBAGE_BYTES = 160 * MIB };
+  brg_ref *roots = calloc(1, ROOT_BYTES);
+  struct vm vm = {0};
+  vm_start(&vm, (struct plan){"auto"}, "space-overhead=100");
+  CU_ASSERT(brg_roots_add(vm.main.mutator, roots, ROOT_BYTES / sizeof(brg_ref), &brg_plain_slots) !=
+            NULL);
+  vm_churn(&vm.main, GARBAGE_BYTES, KIB);
+  CU_ASSERT(brg_heap_stats(vm.heap).collections <= GARBAGE_BYTES / (ROOT_BYTES / 3) + 2);
+  vm_stop(&vm);
+  free(roots);
+}
+
 static void test_a_helper_faults_ahead_but_not_far(void) {
   is_mutator = true;
   for (struct plan plan = {0}; next_plan(&plan, COLLECTS);) {
@@ -173,6 +187,7 @@ int main(int argc, char **argv) {
       BRG_TEST(test_heap_max_bounds_resident_memory),
       BRG_TEST(test_heap_min_and_space_overhead_spare_collections),
       BRG_TEST(test_large_objects_reuse_memory_without_system_calls),
+      BRG_TEST(test_long_roots_earn_room_as_live_data_does),
       BRG_TEST(test_a_helper_faults_ahead_but_not_far),
       {0},
   };
