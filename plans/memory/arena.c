@@ -78,8 +78,11 @@ bool brg_arena_commit(struct brg_arena *arena, size_t bytes) {
 
 void brg_arena_populate(const struct brg_arena *arena, size_t from, size_t to) {
   /* One at a time, since a call holds off those that change the mapping. It needs Linux 5.14. */
-  for (; from < to; from += BRG_HUGE_BYTES)
-    madvise(arena->base + from, BRG_HUGE_BYTES, MADV_POPULATE_WRITE);
+  for (; from < to; from += BRG_HUGE_BYTES) {
+    size_t page = from / BRG_PAGE_BYTES;
+    if (brg_bits_test(arena->warm, page) || brg_bits_test(arena->used, page))
+      madvise(arena->base + from, BRG_HUGE_BYTES, MADV_POPULATE_WRITE);
+  }
 }
 
 static void release_table(const struct brg_arena *arena, void *table, size_t bits, size_t from,

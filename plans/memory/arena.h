@@ -86,7 +86,8 @@ void brg_arena_unmap(struct brg_arena *arena);
 /* Raises `committed` to at least `bytes`, or the span. Returns false if the system refuses. */
 bool brg_arena_commit(struct brg_arena *arena, size_t bytes);
 
-/* Takes the page faults of a committed range, and changes no byte. Any thread may, at any time. */
+/* Takes the page faults of a committed range, but for what has been given back meanwhile. It
+ * changes no byte, so any thread may, at any time. */
 void brg_arena_populate(const struct brg_arena *arena, size_t from, size_t to);
 
 /* At most what the side tables of the first `bytes` of the heap cost. */
