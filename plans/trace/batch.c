@@ -59,10 +59,9 @@ static struct batch mark_clustered(struct brg_visitor *visitor, struct batch bat
   return special;
 }
 
-/* It is inlined so that each of the last three costs nothing where it is NULL or false. */
+/* It is inlined so that each of the last two costs nothing where it is NULL or false. */
 BRG_INLINE struct batch mark_scattered(struct brg_visitor *visitor, struct batch batch,
-                                       const uint64_t *objects, const uint64_t *partners_marks,
-                                       bool shared) {
+                                       const uint64_t *objects, bool shared) {
   _Static_assert(BRG_SCANNED == 0 && BRG_LEAF == 1, "route - 1 is a mask");
   const struct brg_visitor local = *visitor;
   brg_ref *top = local.top;
@@ -76,36 +75,37 @@ BRG_INLINE struct batch mark_scattered(struct brg_visitor *visitor, struct batch
     }
     uint64_t old = load_word(local.marks, offset), bit = bit_of(offset);
     if (objects) bit &= objects[word_of(offset)];
-    /* Acquire only keeps this before the write, or each of the two could see the other's mark and
-     * leave the object to it. */
-    uint64_t partners =
-        partners_marks ? __atomic_load_n(&partners_marks[word_of(offset)], __ATOMIC_ACQUIRE) : 0;
     if (shared)
       __atomic_fetch_or(&local.marks[word_of(offset)], bit, __ATOMIC_RELEASE);
     else
       __atomic_store_n(&local.marks[word_of(offset)], old | bit, __ATOMIC_RELAXED);
     *top = (brg_ref)(local.base + offset);
-    top += (bit & ~(old | partners) & (route - 1)) != 0;
+    top += (bit & ~old & (route - 1)) != 0;
   }
   visitor->top = top;
   return special;
 }
 
-/* An atomic write costs four plain ones, so only what needs one gets it. */
-static struct batch mark_shared(struct brg_visitor *visitor, struct batch batch) {
+/* A write takes the cache line from other CPUs, so only what nobody has marked gets one. */
+static struct batch mark_beside_others(struct brg_visitor *visitor, struct batch batch) {
   const struct brg_visitor local = *visitor;
   struct batch unmarked = {batch.first, batch.first};
+  if (local.partners_marks)
+    for (const uintptr_t *next = batch.first; next != batch.end; next++)
+      brg_prefetch(&local.partners_marks[word_of(*next)]);
   for (const uintptr_t *next = batch.first; next != batch.end; next++) {
     uintptr_t offset = *unmarked.end = *next;
     unmarked.end += !(brg_marks_at(&local, word_of(offset)) & bit_of(offset));
   }
   prepare_to_write(local.marks, unmarked);
-  return mark_scattered(visitor, unmarked, NULL, NULL, true);
+  return local.shared ? mark_scattered(visitor, unmarked, NULL, true)
+                      : mark_scattered(visitor, unmarked, NULL, false);
 }
 
 static struct batch mark_alone(struct brg_visitor *visitor, struct batch batch) {
-  return visitor->objects ? mark_scattered(visitor, batch, visitor->objects, NULL, false)
-                          : mark_scattered(visitor, batch, NULL, NULL, false);
+  prepare_to_write(visitor->marks, batch);
+  return visitor->objects ? mark_scattered(visitor, batch, visitor->objects, false)
+                          : mark_scattered(visitor, batch, NULL, false);
 }
 
 /* Each look at the partner's marks takes a cache line from it, so a few references are tried first.
@@ -124,10 +124,8 @@ static bool meets_partner(const struct brg_visitor *visitor, struct batch batch)
 static struct batch mark(struct brg_marker *marker, struct batch batch) {
   struct brg_visitor *visitor = &marker->tracer.visitor;
   if (brg_batch_is_clustered(marker)) return mark_clustered(visitor, batch);
-  if (visitor->shared) return mark_shared(visitor, batch);
-  prepare_to_write(visitor->marks, batch);
-  if (visitor->partners_marks && meets_partner(visitor, batch))
-    return mark_scattered(visitor, batch, visitor->objects, visitor->partners_marks, false);
+  if (visitor->shared || (visitor->partners_marks && meets_partner(visitor, batch)))
+    return mark_beside_others(visitor, batch);
   return mark_alone(visitor, batch);
 }
 
