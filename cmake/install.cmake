@@ -26,3 +26,5 @@ install(DIRECTORY docs DESTINATION ${manual_folder})
 install(DIRECTORY bindings/cpp bindings/example-vm bindings/minimal bindings/python
   DESTINATION ${manual_folder}/bindings
   PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(FILES tools/bench/README.md DESTINATION ${manual_folder}/tools/bench)
+install(FILES tools/bench/features/README.md DESTINATION ${manual_folder}/tools/bench/features)
