@@ -79,6 +79,7 @@ static void settle_accounts(struct brg_heap *heap, struct brg_collection *collec
                         .floating_bytes = collection->floating_bytes,
                         .mutators = brg_load_relaxed(&heap->world.count),
                     });
+  if (collection->full) heap->trace.ragged = space->partial_bytes > space->live.bytes / 4;
   collection->used_after = space->pages.used * BRG_PAGE_BYTES;
   collection->heap_bytes = brg_pages_footprint(&space->pages);
   collection->moved_bytes = brg_load_relaxed(&heap->trace.moved_bytes);

@@ -1,6 +1,6 @@
-/* Learns whether helpers make short collections shorter. They may not: where a small heap is
- * scattered, its few lines of marks bounce between CPUs, and a list cannot be shared at all. It is
- * pure: times in, decisions out. */
+/* Learns whether helpers make short collections shorter. They may not: a small heap lies in the
+ * mutator's cache, which may be far from theirs, and a list cannot be shared at all. It is pure:
+ * times in, decisions out. */
 #pragma once
 
 #include <stdbool.h>
