@@ -48,7 +48,7 @@ bool brg_request_serve(struct brg_request *request, bool urgent) {
   brg_heap_publish(heap, member);
   if (heap->space.stale_mark_words) brg_census_clear_stale(&heap->space, STALE_WORDS_PER_REQUEST);
   uint64_t headroom = brg_pacer_headroom(&heap->pacer, member->ramps.depth > 0);
-  heap->space.pages.target = heap->pacer.target_bytes / BRG_PAGE_BYTES;
+
   /* Late in the budget, collecting is cheaper than trading pages with the system. */
   enum brg_effort effort =
       urgent || headroom > heap->pacer.budget / 2 ? BRG_EFFORT_FULL : BRG_EFFORT_CHEAP;

@@ -34,6 +34,11 @@ void brg_pages_set_limit(struct brg_pages *pages, size_t limit_bytes) {
   set_frontier(pages, pages->frontier);
 }
 
+void brg_pages_aim_for(struct brg_pages *pages, size_t bytes) {
+  size_t held = pages->used + pages->warm, target = bytes / BRG_PAGE_BYTES;
+  pages->target = target <= held + held / 4 ? target : SIZE_MAX;
+}
+
 size_t brg_pages_room_in(const struct brg_pages *pages, size_t heap_bytes) {
   size_t overhead =
       brg_arena_table_bytes(pages->arena, heap_bytes) + reserve_for(heap_bytes) * BRG_PAGE_BYTES;
@@ -113,9 +118,9 @@ static void ask_for_huge_pages(struct brg_pages *pages, size_t start, size_t end
     from += HUGE_PAGES;
   size_t frontier = brg_max(pages->frontier, to),
          extra = brg_saturating_sub(start, from) + to - end;
-  bool small_and_complete = to <= SMALL_HEAP_PAGES && to > pages->target;
-  if (small_and_complete || brg_bits_count(arena->used, end, to) ||
-      brg_bits_count(arena->warm, end, to) ||
+  bool overshoots =
+      to <= SMALL_HEAP_PAGES && pages->target < to && end <= pages->target + HUGE_PAGES / 2;
+  if (overshoots || brg_bits_count(arena->used, end, to) || brg_bits_count(arena->warm, end, to) ||
       pages->used + pages->warm + extra + pages->reserve > capacity_at(pages, frontier))
     to -= HUGE_PAGES;
   if (from >= to) return;

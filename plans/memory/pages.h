@@ -22,7 +22,7 @@ struct brg_pages {
   size_t limit_bytes;
   size_t reserve;      /* pages that only a collection's own work may take */
   size_t copy_reserve; /* pages that mutators may not take for blocks */
-  size_t target;       /* pages that the heap is meant to have; only a guide */
+  size_t target;       /* see brg_pages_aim_for */
   size_t frontier, used, warm;
   size_t capacity; /* what .limit allows at this frontier */
   struct brg_run_hints warm_hints, free_hints;
@@ -47,6 +47,10 @@ void brg_pages_init(struct brg_pages *pages, struct brg_arena *arena, size_t lim
 
 /* To no less than the footprint. */
 void brg_pages_set_limit(struct brg_pages *pages, size_t limit_bytes);
+
+/* After a collection: the heap is meant to fill so much. If it is about that size already, cheap
+ * requests and huge pages then avoid passing it. A growing heap would soon pass it anyway. */
+void brg_pages_aim_for(struct brg_pages *pages, size_t bytes);
 
 /* The most that objects could take of a heap of `heap_bytes`, given its tables and reserve. */
 size_t brg_pages_room_in(const struct brg_pages *pages, size_t heap_bytes);
