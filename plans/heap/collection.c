@@ -79,7 +79,6 @@ static void settle_accounts(struct brg_heap *heap, struct brg_collection *collec
                         .floating_bytes = collection->floating_bytes,
                         .mutators = brg_load_relaxed(&heap->world.count),
                     });
-  if (collection->full) heap->trace.ragged = space->partial_bytes > space->live.bytes / 4;
   brg_pages_aim_for(&space->pages, heap->pacer.target_bytes);
   collection->used_after = space->pages.used * BRG_PAGE_BYTES;
   collection->heap_bytes = brg_pages_footprint(&space->pages);

@@ -7,11 +7,10 @@
 enum {
   TURN_OBJECTS = 2048,
   NEAR_BYTES = 16384,
-  RAGGED_NEAR_BYTES = 1024, /* further off lies another hole, which no prefetch has reached */
-  LEAST_BATCH = 24,         /* objects on the stack; with fewer there are few misses to overlap */
-  FEW = 4,                  /* objects or references, which say nothing of the heap */
-  OBJECTS_PER_FAR_REF = 8,  /* a heap with fewer is scattered */
-  CHAIN_OBJECTS = 64,       /* after so many, a chain may have become a tree */
+  LEAST_BATCH = 24,        /* objects on the stack; with fewer there are few misses to overlap */
+  FEW = 4,                 /* objects or references, which say nothing of the heap */
+  OBJECTS_PER_FAR_REF = 8, /* a heap with fewer is scattered */
+  CHAIN_OBJECTS = 64,      /* after so many, a chain may have become a tree */
   MAX_RUN_LINES = 48,
   LINES_AHEAD = 512,
 };
@@ -66,9 +65,7 @@ static size_t run_loop(struct brg_marker *marker, size_t fuel) {
   if (chain) fuel = brg_min(fuel, CHAIN_OBJECTS);
   tracer->fuel = (intptr_t)fuel;
   tracer->visitor.defers_all = marker->gait == BRG_IN_BATCHES;
-  tracer->visitor.near_bytes = chain                   ? UINTPTR_MAX / 2
-                               : marker->trace->ragged ? RAGGED_NEAR_BYTES
-                                                       : NEAR_BYTES;
+  tracer->visitor.near_bytes = chain ? UINTPTR_MAX / 2 : NEAR_BYTES;
   size_t deferred = brg_marker_deferred(marker);
   marker->trace->binding->trace_loop(tracer);
   /* If the batch has shrunk, it overflowed. */

@@ -23,7 +23,6 @@ struct brg_trace {
 
   /* Set in pauses, between rounds. */
   enum brg_phase phase;
-  bool ragged; /* the last full census found many holes within blocks */
   bool full;
   bool moving;         /* blocks have been condemned */
   uint64_t *marks;     /* where it marks */
