@@ -100,30 +100,22 @@ __attribute__((noinline)) static brg_ref allocate_sampled(struct brg_member *mem
   return object;
 }
 
-/* A fragmented heap comes here every few cells, so most refills are only counted. */
-__attribute__((noinline, flatten)) static brg_ref allocate_profiled(struct brg_member *member,
-                                                                    enum brg_kind kind,
-                                                                    size_t bytes,
-                                                                    const void *caller) {
+/* A ragged heap comes here every few cells. So the way to the next run makes no call, and a
+ * profiler only counts most runs. */
+__attribute__((flatten)) brg_ref brg_alloc_slow(struct brg_mutator *mutator, enum brg_kind kind,
+                                                size_t bytes) {
+  struct brg_member *member = brg_member_of(mutator);
+  if (BRG_LIKELY(!member->sampler)) return allocate(member, kind, bytes);
   if (BRG_LIKELY(bytes - 1 < BRG_MAX_SMALL_BYTES)) {
     struct brg_size_class size = brg_size_class_of(bytes);
-    const struct brg_buffer *buffer = &member->mutator.buffers[kind][size.index];
+    const struct brg_buffer *buffer = &mutator->buffers[kind][size.index];
     if (BRG_LIKELY(brg_sampler_passes_run(member->sampler, buffer, kind, size))) {
       brg_ref object = allocate(member, kind, bytes);
       if (object) brg_sampler_count_run(member->sampler, buffer, kind, size, object);
       return object;
     }
   }
-  return allocate_sampled(member, kind, bytes, caller);
-}
-
-/* In a ragged heap this runs for every few cells, so the way to the next run makes no call. */
-__attribute__((flatten)) brg_ref brg_alloc_slow(struct brg_mutator *mutator, enum brg_kind kind,
-                                                size_t bytes) {
-  struct brg_member *member = brg_member_of(mutator);
-  if (BRG_UNLIKELY(member->sampler))
-    return allocate_profiled(member, kind, bytes, __builtin_return_address(0));
-  return allocate(member, kind, bytes);
+  return allocate_sampled(member, kind, bytes, __builtin_return_address(0));
 }
 
 /* A cell is aligned as far as its size is, up to a line among lines; a large object to a page. */
