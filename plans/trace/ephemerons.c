@@ -135,7 +135,10 @@ void brg_ephemerons_follow_woken(struct brg_marker *marker) {
     struct brg_ephemeron *ephemeron = pop(&marker->ephemerons.woken);
     key_survives(marker->trace, ephemeron);
     unlist(ephemeron);
-    brg_visit(&marker->tracer.visitor, &ephemeron->value);
+    /* Not deferred, since it may be the next key of a chain. Ordered as in brg_visit. */
+    brg_ref value = __atomic_load_n(&ephemeron->value, __ATOMIC_ACQUIRE);
+    brg_ref now = brg_visit_slow(&marker->tracer.visitor, &ephemeron->value, value);
+    if (now != value) __atomic_store_n(&ephemeron->value, now, __ATOMIC_RELEASE);
   }
 }
 
