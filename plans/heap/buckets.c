@@ -35,7 +35,6 @@ static void condemn(struct brg_worker *worker, struct brg_packet *packet) {
   if (!evacuation.everything && !evacuation.sixteenths) return;
   brg_roots_pin(heap);
   heap->trace.moving = true;
-  heap->trace.paired = false; /* a mark is then also a claim to move the object */
   brg_lock(&heap->space.lock);
   if (evacuation.everything)
     brg_condemn_all(&heap->space, !heap->trace.full);

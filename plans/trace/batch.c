@@ -31,7 +31,7 @@ static void prepare_to_write(const uint64_t *marks, struct batch batch) {
   }
 }
 
-bool brg_batch_is_clustered(const struct brg_marker *marker) {
+static bool is_clustered(const struct brg_marker *marker) {
   size_t count = brg_marker_deferred(marker), together = 0;
   if (count <= CLUSTER_SAMPLES) return false;
   for (size_t i = 0; i < CLUSTER_SAMPLES; i++) {
@@ -121,18 +121,20 @@ static bool meets_partner(const struct brg_visitor *visitor, struct batch batch)
   return met;
 }
 
-static struct batch mark(struct brg_marker *marker, struct batch batch) {
-  struct brg_visitor *visitor = &marker->tracer.visitor;
-  if (brg_batch_is_clustered(marker)) return mark_clustered(visitor, batch);
+static struct batch mark(struct brg_visitor *visitor, struct batch batch, bool clustered) {
+  if (clustered) return mark_clustered(visitor, batch);
   if (visitor->shared || (visitor->partners_marks && meets_partner(visitor, batch)))
     return mark_beside_others(visitor, batch);
   return mark_alone(visitor, batch);
 }
 
-void brg_batch_mark(struct brg_marker *marker) {
+bool brg_batch_mark(struct brg_marker *marker) {
   struct brg_visitor *visitor = &marker->tracer.visitor;
-  struct batch special = mark(marker, (struct batch){marker->deferred, visitor->deferred});
+  bool clustered = is_clustered(marker);
+  struct batch special =
+      mark(visitor, (struct batch){marker->deferred, visitor->deferred}, clustered);
   visitor->deferred = marker->deferred;
   for (const uintptr_t *next = special.first; next != special.end; next++)
     brg_visit_now(visitor, (brg_ref)(visitor->base + *next));
+  return clustered;
 }

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "plans/trace/batch.h"
-
 enum {
   TURN_OBJECTS = 2048,
   NEAR_BYTES = 16384,
@@ -47,8 +45,7 @@ static void fetch_first(struct brg_marker *marker) {
 }
 
 static void mark_batch_and_steer(struct brg_marker *marker) {
-  bool clustered = brg_batch_is_clustered(marker);
-  brg_marker_catch_up(marker);
+  bool clustered = brg_marker_catch_up(marker);
   bool streams = clustered && marker->gait != BRG_IN_BATCHES; /* which the CPU fetches by itself */
   marker->gait = next_gait(marker, clustered);
   marker->scanned = marker->far_refs = 0;

@@ -12,7 +12,7 @@
 static void notice_others(struct brg_visitor *visitor) {
   const struct brg_marker *marker = brg_marker_of(visitor);
   const struct brg_trace *trace = marker->trace;
-  if (!trace->paired)
+  if (!brg_trace_is_paired(trace))
     visitor->shared = trace->phase == BRG_BACKGROUND || !brg_worker_is_alone(marker->worker);
   else if (visitor->marks != trace->marks)
     visitor->partners_marks = trace->marks;
@@ -21,7 +21,7 @@ static void notice_others(struct brg_visitor *visitor) {
 }
 
 static uint64_t *marks_for(struct brg_trace *trace, const struct brg_worker *worker) {
-  if (!trace->paired || worker->seat == 0) return trace->marks;
+  if (!brg_trace_is_paired(trace) || worker->seat == 0) return trace->marks;
   uint64_t *marks = trace->space->arena.second_marks;
   /* Relaxed: whatever shows another worker an object marked there comes later, and orders this. */
   if (!brg_load_relaxed(&trace->second_marks)) brg_store_relaxed(&trace->second_marks, marks);
@@ -75,10 +75,6 @@ struct brg_marker *brg_marker_begin(struct brg_worker *worker) {
   return marker;
 }
 
-static size_t depth(const struct brg_visitor *visitor) {
-  return (size_t)(visitor->top - visitor->tracer->bottom);
-}
-
 bool brg_marker_spawn(struct brg_visitor *visitor, const struct brg_packet *packet) {
   struct brg_worker *worker = brg_marker_of(visitor)->worker;
   brg_write_back_marks(visitor);
@@ -107,76 +103,76 @@ static void mark_chunk(struct brg_worker *worker, struct brg_packet *packet) {
 
 const struct brg_packet_kind brg_mark_chunk = {"mark", mark_chunk};
 
-static void drop_oldest(struct brg_visitor *visitor, size_t count) {
-  brg_ref *bottom = visitor->tracer->bottom;
-  memmove(bottom, bottom + count, (depth(visitor) - count) * sizeof(brg_ref));
+static void drop_oldest(struct brg_marker *marker, size_t count) {
+  struct brg_visitor *visitor = &marker->tracer.visitor;
+  brg_ref *bottom = marker->stack;
+  memmove(bottom, bottom + count, (brg_marker_depth(marker) - count) * sizeof(brg_ref));
   visitor->top -= count;
   visitor->cold -= brg_min(count, (size_t)(visitor->cold - bottom));
 }
 
 /* Makes a packet of the oldest objects of the stack, since those lead to the most work. */
-static bool give_away(struct brg_visitor *visitor, size_t count) {
-  struct brg_trace *trace = brg_marker_of(visitor)->trace;
+static bool give_away(struct brg_marker *marker, size_t count) {
+  struct brg_trace *trace = marker->trace;
   struct brg_chunk *chunk = brg_chunk_take(trace);
   if (!chunk) return false;
   chunk->count = count = brg_min(count, BRG_CHUNK_OBJECTS);
-  memcpy(chunk->objects, visitor->tracer->bottom, count * sizeof(brg_ref));
+  memcpy(chunk->objects, marker->stack, count * sizeof(brg_ref));
   if (trace->phase == BRG_SNAPSHOT) {
     brg_chunk_postpone(trace, chunk);
-  } else if (!brg_marker_spawn(visitor,
+  } else if (!brg_marker_spawn(&marker->tracer.visitor,
                                &(struct brg_packet){&brg_mark_chunk, {{.pointer = chunk}}})) {
     brg_chunk_give_back(trace, chunk);
     return false;
   }
-  drop_oldest(visitor, count);
+  drop_oldest(marker, count);
   return true;
 }
 
 static bool give_away_all(struct brg_marker *marker) {
-  struct brg_visitor *visitor = &marker->tracer.visitor;
   brg_marker_catch_up(marker);
-  while (depth(visitor) > 0)
-    if (!give_away(visitor, depth(visitor))) return false;
+  while (brg_marker_depth(marker) > 0)
+    if (!give_away(marker, brg_marker_depth(marker))) return false;
   return true;
 }
 
 static void give_away_half(struct brg_marker *marker) {
-  struct brg_visitor *visitor = &marker->tracer.visitor;
   brg_marker_catch_up(marker);
-  if (depth(visitor) > 1) give_away(visitor, depth(visitor) / 2);
+  if (brg_marker_depth(marker) > 1) give_away(marker, brg_marker_depth(marker) / 2);
 }
 
 /* Moves the stack's oldest objects onto their cards. */
-static void overflow(struct brg_visitor *visitor, size_t count) {
-  struct brg_marker *marker = brg_marker_of(visitor);
+static void overflow(struct brg_marker *marker, size_t count) {
   for (size_t i = 0; i < count; i++)
     brg_cards_dirty_object(&marker->trace->space->arena, marker->stack[i]);
-  drop_oldest(visitor, count);
+  drop_oldest(marker, count);
   /* While mutators run, a marked cell may still be unused, so cards wait for the last pause. */
   marker->overflowed = marker->trace->phase == BRG_IN_PAUSE;
 }
 
-static void reserve(struct brg_visitor *visitor, size_t count) {
+static void reserve(struct brg_marker *marker, size_t count) {
+  struct brg_visitor *visitor = &marker->tracer.visitor;
   brg_write_back_marks(visitor); /* an object is found on its card by its mark */
   while ((size_t)(visitor->end - visitor->top) < count)
-    if (!give_away(visitor, BRG_CHUNK_OBJECTS)) overflow(visitor, BRG_CHUNK_OBJECTS);
+    if (!give_away(marker, BRG_CHUNK_OBJECTS)) overflow(marker, BRG_CHUNK_OBJECTS);
 }
 
 void brg_marker_push(struct brg_visitor *visitor, brg_ref object) {
-  reserve(visitor, 1);
+  reserve(brg_marker_of(visitor), 1);
   *visitor->top++ = object;
 }
 
-void brg_marker_catch_up(struct brg_marker *marker) {
+bool brg_marker_catch_up(struct brg_marker *marker) {
   struct brg_visitor *visitor = &marker->tracer.visitor;
-  reserve(visitor, brg_marker_deferred(marker));
-  brg_batch_mark(marker);
+  reserve(marker, brg_marker_deferred(marker));
+  bool clustered = brg_batch_mark(marker);
   visitor->cold = visitor->top;
+  return clustered;
 }
 
 /* Empties the queues without scanning. */
 static void put_aside(struct brg_marker *marker) {
-  if (!give_away_all(marker)) overflow(&marker->tracer.visitor, depth(&marker->tracer.visitor));
+  if (!give_away_all(marker)) overflow(marker, brg_marker_depth(marker));
 }
 
 /* Counts a turn of the trace loop in the background, and returns whether a mutator has asked for

@@ -84,8 +84,9 @@ struct brg_marker *brg_marker_begin(struct brg_worker *worker);
 /* Queues a marked object for scanning. */
 void brg_marker_push(struct brg_visitor *visitor, brg_ref object);
 
-/* Marks all that has been deferred. What is then on the stack counts as cold. */
-void brg_marker_catch_up(struct brg_marker *marker);
+/* Marks all that has been deferred, and returns as brg_batch_mark does. What is then on the stack
+ * counts as cold. */
+bool brg_marker_catch_up(struct brg_marker *marker);
 
 /* As brg_spawn. Marking is shared from then on, since another worker may take the packet. */
 bool brg_marker_spawn(struct brg_visitor *visitor, const struct brg_packet *packet);

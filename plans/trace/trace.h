@@ -31,7 +31,6 @@ struct brg_trace {
 
   /* Where two workers write one bitmap, each mark costs an atomic write and often a cache miss. So
    * in a paired trace the second seat has its own, and a mark in either counts. */
-  bool paired;
   uint64_t *_Atomic second_marks; /* NULL until that seat has marked */
 
   /* Pages that hold parts of mark stacks; under the space's lock. */
@@ -62,7 +61,6 @@ static inline void brg_trace_begin(struct brg_trace *trace, bool full) {
   trace->full = full;
   trace->moving = false;
   trace->extent = trace->space->pages.frontier * BRG_PAGE_BYTES;
-  trace->paired = full && arena->has_second_marks;
   brg_store_relaxed(&trace->second_marks, NULL);
   trace->moved_old = (struct brg_tally){0};
   trace->marks = full ? arena->spare_marks : arena->marks;
@@ -71,6 +69,11 @@ static inline void brg_trace_begin(struct brg_trace *trace, bool full) {
   brg_store_relaxed(&trace->dirty_cards, 0);
   brg_store_relaxed(&trace->outside_bytes, 0);
   brg_store_relaxed(&trace->progress, 0);
+}
+
+/* Not while objects move, since a mark is then also a claim to move one. */
+static inline bool brg_trace_is_paired(const struct brg_trace *trace) {
+  return trace->full && !trace->moving && trace->space->arena.has_second_marks;
 }
 
 /* The word of marks around an offset. Pairs with brg_add_marks: a copy is seen whole. Nothing
