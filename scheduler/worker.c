@@ -109,6 +109,19 @@ bool brg_spawn(struct brg_worker *worker, const struct brg_packet *packet) {
   return true;
 }
 
+bool brg_worker_take_back(struct brg_worker *worker, const struct brg_packet_kind *kind,
+                          struct brg_packet *packet) {
+  struct brg_entry entry;
+  if (brg_deque_size(&worker->deque) == 0 || !brg_deque_pop(&worker->deque, &entry)) return false;
+  if (entry.packet.kind != kind || entry.bucket != worker->bucket) {
+    brg_deque_push(&worker->deque, &entry);
+    return false;
+  }
+  worker->spare_claims++;
+  *packet = entry.packet;
+  return true;
+}
+
 /* Gives up all that could keep a bucket from draining. This may open buckets and fill the deque. */
 static void settle(struct brg_worker *worker) {
   struct brg_bucket *bucket = worker->bucket;

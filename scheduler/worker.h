@@ -66,3 +66,8 @@ bool brg_work_shift(struct brg_schedule *schedule, struct brg_shift *shift);
 /* Queues a start, sentinel or release packet, whose claim exists already. Room is kept for it. */
 void brg_worker_push_own(struct brg_worker *worker, struct brg_bucket *bucket,
                          const struct brg_packet *packet);
+
+/* For a running packet: takes over the newest of its worker's queued packets, if that is of this
+ * kind and bucket. It is then the caller's to do. */
+bool brg_worker_take_back(struct brg_worker *worker, const struct brg_packet_kind *kind,
+                          struct brg_packet *packet);

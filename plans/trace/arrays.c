@@ -20,7 +20,7 @@ __attribute__((flatten)) static void visit_plain_slots(void *first, size_t count
   struct brg_visitor local = *visitor; /* so that it can live in registers */
   local.defers_all = true;
   for (; end - slots >= GROUP_SLOTS; slots += GROUP_SLOTS)
-    if (!is_empty_group(slots))
+    if (!is_empty_group(slots) && !brg_defer_slots(&local, slots, GROUP_SLOTS))
       for (size_t i = 0; i < GROUP_SLOTS; i++) brg_visit(&local, &slots[i]);
   for (; slots != end; slots++) brg_visit(&local, slots);
   brg_merge_visitor(visitor, &local);

@@ -5,7 +5,13 @@
 /* Marks are ordered as in <brigade/marking.h>. Whether an object is marked, or a leaf, is as
  * hard to predict as a coin, so these loops compute where others would branch. */
 
-enum { CLUSTER_SAMPLES = 16, CLUSTER_BYTES = BRG_MARK_WORD_BYTES / 4, PARTNER_SAMPLES = 8 };
+enum {
+  CLUSTER_SAMPLES = 16,
+  CLUSTER_BYTES = BRG_MARK_WORD_BYTES / 4,
+  PARTNER_SAMPLES = 8,
+  SAMPLES_PER_MEETING = 4,
+  LINE_WORDS = BRG_CACHE_LINE / sizeof(uint64_t),
+};
 
 /* Offsets. Each way of marking leaves in it those of special blocks. */
 struct batch {
@@ -36,7 +42,7 @@ static bool is_clustered(const struct brg_marker *marker) {
   if (count <= CLUSTER_SAMPLES) return false;
   for (size_t i = 0; i < CLUSTER_SAMPLES; i++) {
     const uintptr_t *pair = &marker->deferred[i * (count - 1) / CLUSTER_SAMPLES];
-    together += pair[0] - pair[1] + CLUSTER_BYTES <= 2 * CLUSTER_BYTES;
+    together += !brg_is_far(pair[0], pair[1], CLUSTER_BYTES);
   }
   return together >= CLUSTER_SAMPLES * 3 / 4;
 }
@@ -111,30 +117,43 @@ static struct batch mark_alone(struct brg_visitor *visitor, struct batch batch) 
 /* Each look at the partner's marks takes a cache line from it, so a few references are tried first.
  * What slips through is scanned twice, and soon leads to more of what the partner has. */
 static bool meets_partner(const struct brg_visitor *visitor, struct batch batch) {
-  size_t count = (size_t)(batch.end - batch.first);
-  uint64_t met = 0;
-  for (size_t i = 0; i < count; i += count / PARTNER_SAMPLES + 1) {
+  size_t count = (size_t)(batch.end - batch.first), samples = 0, met = 0;
+  for (size_t i = 0; i < count; i += count / PARTNER_SAMPLES + 1, samples++) {
     uintptr_t offset = batch.first[i];
-    met |= load_word(visitor->partners_marks, offset) & ~load_word(visitor->marks, offset) &
-           bit_of(offset);
+    met += (load_word(visitor->partners_marks, offset) & ~load_word(visitor->marks, offset) &
+            bit_of(offset)) != 0;
   }
-  return met;
+  return met * SAMPLES_PER_MEETING >= samples;
 }
 
-static struct batch mark(struct brg_visitor *visitor, struct batch batch, bool clustered) {
-  if (clustered) return mark_clustered(visitor, batch);
-  if (visitor->shared || (visitor->partners_marks && meets_partner(visitor, batch)))
-    return mark_beside_others(visitor, batch);
-  return mark_alone(visitor, batch);
+/* Marks cost far less to fetch in a stream than one by one. So each meeting copies the next stretch
+ * of the partner's, which makes meetings rare even in a dense graph. */
+static void copy_partners_marks(struct brg_marker *marker, size_t count) {
+  const struct brg_visitor local = marker->tracer.visitor;
+  size_t words = marker->trace->extent / BRG_MARK_WORD_BYTES;
+  size_t from = marker->copied_words < words ? marker->copied_words : 0;
+  size_t to = marker->copied_words = brg_min(from + count, words);
+  for (size_t word = from; word < to; word += LINE_WORDS) brg_prefetch(&local.partners_marks[word]);
+  for (size_t word = from; word < to; word++) {
+    uint64_t theirs = load_word(local.partners_marks, word * BRG_MARK_WORD_BYTES);
+    if (theirs) brg_add_marks(&local, word, theirs);
+  }
 }
 
-bool brg_batch_mark(struct brg_marker *marker) {
+static struct batch mark(struct brg_marker *marker) {
   struct brg_visitor *visitor = &marker->tracer.visitor;
-  bool clustered = is_clustered(marker);
-  struct batch special =
-      mark(visitor, (struct batch){marker->deferred, visitor->deferred}, clustered);
+  struct batch batch = {marker->deferred, visitor->deferred};
+  if (is_clustered(marker)) return mark_clustered(visitor, batch);
+  if (visitor->shared) return mark_beside_others(visitor, batch);
+  if (!visitor->partners_marks || !meets_partner(visitor, batch)) return mark_alone(visitor, batch);
+  copy_partners_marks(marker, brg_marker_deferred(marker) * LINE_WORDS);
+  return mark_beside_others(visitor, batch);
+}
+
+void brg_batch_mark(struct brg_marker *marker) {
+  struct brg_visitor *visitor = &marker->tracer.visitor;
+  struct batch special = mark(marker);
   visitor->deferred = marker->deferred;
   for (const uintptr_t *next = special.first; next != special.end; next++)
     brg_visit_now(visitor, (brg_ref)(visitor->base + *next));
-  return clustered;
 }

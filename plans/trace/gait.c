@@ -1,87 +1,157 @@
 #include "plans/trace/gait.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 enum {
   TURN_OBJECTS = 2048,
-  NEAR_BYTES = 16384,
-  LEAST_BATCH = 24,        /* objects on the stack; with fewer there are few misses to overlap */
-  FEW = 4,                 /* objects or references, which say nothing of the heap */
-  OBJECTS_PER_FAR_REF = 8, /* a heap with fewer is scattered */
-  CHAIN_OBJECTS = 64,      /* after so many, a chain may have become a tree */
-  MAX_RUN_LINES = 48,
-  LINES_AHEAD = 512,
+  FAR_REFS_PER_TURN = 8, /* so few are the long edges of a tree, whose order is worth keeping */
+  LEAST_BATCH = 24,      /* objects on the stack; with fewer there are few misses to overlap */
+  FEW = 4,               /* objects, which say nothing of the heap */
+  CHAIN_OBJECTS = 64,    /* after so many, a chain may have become a tree */
+
+  /* Depth first is the cheaper gait until it leaps to memory that nothing has fetched. So each
+   * object that it scans earns a credit, and it goes on while it can pay for the leaps ahead. */
+  LEAP_COST = 256,
+  LEAST_GROUP = 8,
+  GROUP_OBJECTS = 256,
+  FIRST_CREDIT = LEAST_GROUP * LEAP_COST,
+  MOST_CREDIT = 128 * LEAP_COST,
+  LEAST_BATCHES = 32, /* before it gets another chance */
+
+  OBJECTS_PER_SAMPLE = 16,
+  STREAM_BYTES_PER_OBJECT = 256, /* the CPU follows a stream of this density by itself */
 };
 
-static enum brg_gait next_gait(const struct brg_marker *marker, bool clustered) {
+/* Among the stack's top `count` objects, each of which leads to a `run` of neighbours. */
+static size_t count_leaps(const struct brg_marker *marker, size_t count, size_t run) {
+  const brg_ref *objects = marker->tracer.visitor.top - count;
+  size_t stride = brg_divide_up(OBJECTS_PER_SAMPLE, run), leaps = 0;
+  for (size_t i = stride; i < count; i += stride)
+    leaps += brg_is_far((uintptr_t)objects[i - stride], (uintptr_t)objects[i],
+                        stride * run * STREAM_BYTES_PER_OBJECT);
+  return leaps;
+}
+
+/* Fetches the stack's objects from the `first` to the `last` from its top. */
+static void fetch(const struct brg_marker *marker, size_t first, size_t last) {
+  const brg_ref *top = marker->tracer.visitor.top;
+  for (last = brg_min(last, brg_marker_depth(marker)); first < last; first++)
+    brg_prefetch_object(*(top - 1 - first));
+}
+
+/* Arrivals queue behind the objects that have been fetched, so that the fetching never pauses. */
+static void keep_fetched_on_top(struct brg_marker *marker, size_t arrived) {
+  size_t fetched = brg_min(marker->settled, BRG_LOOKAHEAD);
+  brg_ref *first = marker->stack + marker->settled - fetched;
+  memcpy(marker->aside, first, fetched * sizeof(brg_ref));
+  memmove(first, first + fetched, arrived * sizeof(brg_ref));
+  memcpy(first + arrived, marker->aside, fetched * sizeof(brg_ref));
+  fetch(marker, fetched, BRG_LOOKAHEAD);
+}
+
+static void begin_depth_first(struct brg_marker *marker, size_t credit) {
+  marker->gait = BRG_DEPTH_FIRST;
+  marker->credit = credit;
+  marker->run = GROUP_OBJECTS / LEAST_GROUP;
+}
+
+void brg_gait_begin(struct brg_marker *marker) { begin_depth_first(marker, FIRST_CREDIT); }
+
+static void steer_batches(struct brg_marker *marker, size_t arrived) {
   size_t depth = brg_marker_depth(marker);
-  bool scattered = marker->gait == BRG_IN_BATCHES ||
-                   marker->far_refs > brg_max(marker->scanned / OBJECTS_PER_FAR_REF, FEW);
-  if (clustered) return BRG_DEPTH_FIRST;
-  if (depth == 1 && marker->scanned < FEW) return BRG_ALONG_A_CHAIN;
-  return scattered && (depth == 0 || depth >= LEAST_BATCH) ? BRG_IN_BATCHES : BRG_DEPTH_FIRST;
-}
-
-static void learn_runs(struct brg_tracer *tracer) {
-  if (!tracer->runs) return;
-  tracer->run_step = tracer->drift < 0 ? -BRG_CACHE_LINE : BRG_CACHE_LINE;
-  size_t lines =
-      brg_min((size_t)(labs(tracer->drift) / tracer->runs) / BRG_CACHE_LINE, MAX_RUN_LINES);
-  tracer->run_lines = (intptr_t)lines;
-  tracer->lookahead = (intptr_t)brg_min(LINES_AHEAD / (lines + 1), BRG_MAX_LOOKAHEAD);
-  tracer->drift = tracer->runs = 0;
-}
-
-/* The loop fetches far down the stack, so those at the top need a start. */
-static void fetch_first(struct brg_marker *marker) {
-  struct brg_tracer *tracer = &marker->tracer;
-  const brg_ref *top = tracer->visitor.top;
-  intptr_t depth = (intptr_t)brg_marker_depth(marker);
-  if (marker->gait == BRG_IN_BATCHES)
-    for (intptr_t i = 1; i <= depth && i <= BRG_MAX_LOOKAHEAD; i++) brg_prefetch_object(top[-i]);
+  if (depth > 0 && depth < LEAST_BATCH)
+    begin_depth_first(marker, 0);
+  else if (++marker->batches > LEAST_BATCHES && arrived >= BRG_LOOKAHEAD &&
+           count_leaps(marker, arrived, 1) <= 1)
+    begin_depth_first(marker, MOST_CREDIT);
   else
-    for (intptr_t i = 1; i <= depth && i <= tracer->lookahead; i++)
-      brg_prefetch_run(tracer, top[-i]);
+    keep_fetched_on_top(marker, arrived);
 }
 
-static void mark_batch_and_steer(struct brg_marker *marker) {
-  bool clustered = brg_marker_catch_up(marker);
-  bool streams = clustered && marker->gait != BRG_IN_BATCHES; /* which the CPU fetches by itself */
-  marker->gait = next_gait(marker, clustered);
-  marker->scanned = marker->far_refs = 0;
-  if (streams)
-    marker->tracer.visitor.cold = marker->tracer.bottom;
-  else if (marker->gait != BRG_ALONG_A_CHAIN)
-    fetch_first(marker);
+void brg_steer(struct brg_marker *marker) {
+  size_t depth = brg_marker_depth(marker);
+  if (marker->gait == BRG_IN_BATCHES) steer_batches(marker, depth - marker->settled);
+  if (marker->gait != BRG_IN_BATCHES)
+    marker->gait = depth == 1 && marker->scanned < FEW ? BRG_ALONG_A_CHAIN : BRG_DEPTH_FIRST;
+  marker->settled = depth;
+  marker->scanned = 0;
 }
 
-/* Returns how many objects it has scanned. */
-static size_t run_loop(struct brg_marker *marker, size_t fuel) {
+/* Scans at most `fuel` objects, leaving `floor` on the stack. Returns how many. */
+static size_t run_loop(struct brg_marker *marker, size_t floor, size_t fuel) {
   struct brg_tracer *tracer = &marker->tracer;
-  bool chain = marker->gait == BRG_ALONG_A_CHAIN;
-  if (chain) fuel = brg_min(fuel, CHAIN_OBJECTS);
-  tracer->fuel = (intptr_t)fuel;
+  tracer->floor = marker->stack + floor;
+  tracer->fuel = fuel;
   tracer->visitor.defers_all = marker->gait == BRG_IN_BATCHES;
-  tracer->visitor.near_bytes = chain ? UINTPTR_MAX / 2 : NEAR_BYTES;
-  size_t deferred = brg_marker_deferred(marker);
   marker->trace->binding->trace_loop(tracer);
-  /* If the batch has shrunk, it overflowed. */
-  marker->far_refs += brg_marker_deferred(marker) >= deferred
-                          ? brg_marker_deferred(marker) - deferred
-                          : BRG_MAX_DEFERRED;
   tracer->visitor.defers_all = true;
-  if (chain && brg_marker_depth(marker) > 2) marker->gait = BRG_DEPTH_FIRST;
-  if (chain) tracer->drift = tracer->runs = 0;
-  return fuel - (size_t)tracer->fuel;
+  marker->settled = brg_marker_depth(marker);
+  marker->scanned += fuel - tracer->fuel;
+  return fuel - tracer->fuel;
 }
 
-void brg_take_turn(struct brg_marker *marker) {
-  for (size_t fuel = TURN_OBJECTS; fuel > 0 && brg_marker_queued(marker) > 0;) {
-    if (brg_marker_depth(marker) == 0 || brg_marker_deferred(marker) >= BRG_BATCH_REFS)
-      mark_batch_and_steer(marker);
-    size_t scanned = run_loop(marker, fuel);
-    learn_runs(&marker->tracer);
-    marker->scanned += scanned;
-    fuel -= brg_min(fuel, scanned + 1);
+static size_t go_along_a_chain(struct brg_marker *marker) {
+  marker->tracer.far_refs_at_once = SIZE_MAX;
+  size_t scanned = run_loop(marker, 0, CHAIN_OBJECTS);
+  marker->tracer.far_refs_at_once = 0;
+  if (brg_marker_depth(marker) > 2) marker->gait = BRG_DEPTH_FIRST;
+  return scanned;
+}
+
+/* Scans a group of the stack's objects and their runs, unless that is too dear. */
+static size_t go_depth_first(struct brg_marker *marker) {
+  size_t depth = brg_marker_depth(marker), group = depth, cost = 0;
+  if (depth >= LEAST_BATCH) {
+    group = brg_min(depth, brg_max(GROUP_OBJECTS / marker->run, LEAST_GROUP));
+    cost = count_leaps(marker, group, marker->run) * LEAP_COST;
+  }
+  if (cost > marker->credit) {
+    marker->gait = BRG_IN_BATCHES;
+    marker->batches = 0;
+    fetch(marker, 0, BRG_LOOKAHEAD);
+    return 0;
+  }
+  if (cost) fetch(marker, 0, group);
+  size_t scanned = run_loop(marker, depth - group, TURN_OBJECTS);
+  marker->run = brg_divide_up(scanned, group);
+  marker->credit = brg_min(marker->credit - cost + scanned, MOST_CREDIT);
+  return scanned;
+}
+
+/* It stops early, so that the stack is refilled before the lookahead runs off it. */
+static size_t go_in_batches(struct brg_marker *marker) {
+  size_t half = brg_marker_depth(marker) / 2;
+  return run_loop(marker, half < LEAST_BATCH ? 0 : brg_min(half, BRG_LOOKAHEAD), TURN_OBJECTS);
+}
+
+static bool runs_low(const struct brg_marker *marker) {
+  size_t depth = brg_marker_depth(marker);
+  return marker->gait == BRG_IN_BATCHES ? depth < BRG_LOOKAHEAD + LEAST_BATCH : depth == 0;
+}
+
+static size_t go(struct brg_marker *marker) {
+  if (brg_marker_depth(marker) == 0) return 0;
+  switch (marker->gait) {
+    case BRG_ALONG_A_CHAIN: return go_along_a_chain(marker);
+    case BRG_IN_BATCHES: return go_in_batches(marker);
+    default: return go_depth_first(marker);
+  }
+}
+
+bool brg_wants_turn(const struct brg_marker *marker, bool more_to_come) {
+  return brg_marker_queued(marker) >=
+         (more_to_come && marker->gait == BRG_IN_BATCHES ? BRG_BATCH_REFS : 1);
+}
+
+void brg_take_turn(struct brg_marker *marker, bool more_to_come) {
+  if (brg_marker_depth(marker) > marker->settled) brg_steer(marker);
+  marker->tracer.far_refs_at_once = FAR_REFS_PER_TURN;
+  for (size_t work = 0; work < TURN_OBJECTS && brg_wants_turn(marker, more_to_come);) {
+    size_t deferred = brg_marker_deferred(marker);
+    if (deferred >= BRG_BATCH_REFS || (deferred > 0 && runs_low(marker)))
+      brg_marker_catch_up(marker);
+    if (!more_to_come && marker->gait == BRG_IN_BATCHES && runs_low(marker))
+      brg_marker_take_back(marker);
+    work += 1 + go(marker);
   }
 }

@@ -47,12 +47,12 @@ struct brg_marker *brg_marker_begin(struct brg_worker *worker) {
   BRG_CHECK("trace.one-marker-at-a-time", !marker->worker);
   const struct brg_arena *arena = &trace->space->arena;
   bool ambiguous = trace->space->lists_new;
-  memset(marker, 0, offsetof(struct brg_marker, below_stack));
+  memset(marker, 0, offsetof(struct brg_marker, aside));
   marker->trace = trace;
   marker->worker = worker;
-  marker->tracer.bottom = marker->stack;
+
   marker->tracer.batch_end = marker->deferred + BRG_BATCH_REFS;
-  marker->tracer.lookahead = BRG_MAX_LOOKAHEAD;
+
   marker->tracer.visitor = (struct brg_visitor){
       .base = (uintptr_t)arena->base,
       .span = ambiguous ? trace->extent : arena->span,
@@ -61,7 +61,7 @@ struct brg_marker *brg_marker_begin(struct brg_worker *worker) {
       .tracer = &marker->tracer,
       .top = marker->stack,
       .end = marker->stack + BRG_MARK_STACK_OBJECTS,
-      .cold = marker->stack,
+
       .deferred = marker->deferred,
       .deferred_end = marker->deferred + BRG_MAX_DEFERRED,
       .defers_all = true,
@@ -72,6 +72,7 @@ struct brg_marker *brg_marker_begin(struct brg_worker *worker) {
       .scanned_duty = trace->phase == BRG_BACKGROUND ? BRG_SCAN_UNLESS_NEW : BRG_SCAN_IT,
   };
   notice_others(&marker->tracer.visitor);
+  brg_gait_begin(marker);
   return marker;
 }
 
@@ -91,24 +92,33 @@ bool brg_marker_next(struct brg_marker *marker, struct brg_packet *packet, uintp
   return more;
 }
 
-static void mark_chunk(struct brg_worker *worker, struct brg_packet *packet) {
+static void unpack(struct brg_marker *marker, const struct brg_packet *packet) {
   struct brg_chunk *chunk = packet->words[0].pointer;
-  struct brg_marker *marker = brg_marker_begin(worker);
-  struct brg_visitor *visitor = &marker->tracer.visitor;
-  memcpy(visitor->top, chunk->objects, chunk->count * sizeof(brg_ref));
-  visitor->cold = visitor->top += chunk->count;
+  memcpy(marker->tracer.visitor.top, chunk->objects, chunk->count * sizeof(brg_ref));
+  marker->tracer.visitor.top += chunk->count;
   brg_chunk_give_back(marker->trace, chunk);
+  brg_steer(marker);
+}
+
+static void mark_chunk(struct brg_worker *worker, struct brg_packet *packet) {
+  struct brg_marker *marker = brg_marker_begin(worker);
+  unpack(marker, packet);
   brg_marker_finish(marker);
 }
 
 const struct brg_packet_kind brg_mark_chunk = {"mark", mark_chunk};
+
+void brg_marker_take_back(struct brg_marker *marker) {
+  struct brg_packet packet;
+  if (brg_worker_take_back(marker->worker, &brg_mark_chunk, &packet)) unpack(marker, &packet);
+}
 
 static void drop_oldest(struct brg_marker *marker, size_t count) {
   struct brg_visitor *visitor = &marker->tracer.visitor;
   brg_ref *bottom = marker->stack;
   memmove(bottom, bottom + count, (brg_marker_depth(marker) - count) * sizeof(brg_ref));
   visitor->top -= count;
-  visitor->cold -= brg_min(count, (size_t)(visitor->cold - bottom));
+  marker->settled = brg_saturating_sub(marker->settled, count);
 }
 
 /* Makes a packet of the oldest objects of the stack, since those lead to the most work. */
@@ -136,9 +146,12 @@ static bool give_away_all(struct brg_marker *marker) {
   return true;
 }
 
+/* A shallow stack is a path through a tree, whose oldest object leads to half of the work. */
 static void give_away_half(struct brg_marker *marker) {
+  enum { SHALLOW = 24 };
   brg_marker_catch_up(marker);
-  if (brg_marker_depth(marker) > 1) give_away(marker, brg_marker_depth(marker) / 2);
+  size_t depth = brg_marker_depth(marker);
+  if (depth > 1) give_away(marker, depth < SHALLOW ? 1 : depth / 2);
 }
 
 /* Moves the stack's oldest objects onto their cards. */
@@ -162,12 +175,12 @@ void brg_marker_push(struct brg_visitor *visitor, brg_ref object) {
   *visitor->top++ = object;
 }
 
-bool brg_marker_catch_up(struct brg_marker *marker) {
-  struct brg_visitor *visitor = &marker->tracer.visitor;
+void brg_marker_catch_up(struct brg_marker *marker) {
+  marker->settled =
+      brg_min(marker->settled, brg_marker_depth(marker)); /* the loop may be running */
   reserve(marker, brg_marker_deferred(marker));
-  bool clustered = brg_batch_mark(marker);
-  visitor->cold = visitor->top;
-  return clustered;
+  brg_batch_mark(marker);
+  brg_steer(marker);
 }
 
 /* Empties the queues without scanning. */
@@ -183,16 +196,16 @@ static bool note_progress(struct brg_trace *trace) {
   return brg_load_relaxed(&trace->work_wanted) && brg_swap_acq_rel(&trace->work_wanted, false);
 }
 
-static void drain(struct brg_marker *marker) {
+static void drain(struct brg_marker *marker, bool more_to_come) {
   struct brg_visitor *visitor = &marker->tracer.visitor;
   if (marker->trace->phase == BRG_SNAPSHOT) put_aside(marker);
   for (;;) {
     if (marker->ephemerons.woken) brg_ephemerons_follow_woken(marker);
     brg_write_back_marks(visitor);
-    if (brg_marker_queued(marker) == 0 && !marker->ephemerons.woken) return;
-    brg_take_turn(marker);
+    if (!brg_wants_turn(marker, more_to_come) && !marker->ephemerons.woken) return;
+    brg_take_turn(marker, more_to_come);
     bool wanted = note_progress(marker->trace);
-    if (brg_marker_queued(marker) == 0) continue;
+    if (!brg_wants_turn(marker, more_to_come)) continue;
     enum brg_advice advice = brg_worker_advice(marker->worker, brg_marker_queued(marker) > 1);
     if (advice == BRG_YIELD)
       put_aside(marker);
@@ -203,11 +216,11 @@ static void drain(struct brg_marker *marker) {
 }
 
 void brg_marker_make_room(struct brg_marker *marker) {
-  if (brg_marker_queued(marker) >= BRG_BATCH_REFS) drain(marker);
+  if (brg_marker_queued(marker) >= BRG_BATCH_REFS) drain(marker, true);
 }
 
 void brg_marker_finish(struct brg_marker *marker) {
-  drain(marker);
+  drain(marker, false);
   while (marker->overflowed) {
     marker->overflowed = false;
     struct brg_space *space = marker->trace->space;
@@ -215,7 +228,7 @@ void brg_marker_finish(struct brg_marker *marker) {
     size_t words = brg_space_block_words(space);
     brg_unlock(&space->lock);
     for (size_t word = 0; word < words; word++) brg_cards_scan(marker, word);
-    drain(marker);
+    drain(marker, false);
   }
   brg_ephemerons_hand_in(marker);
   marker->worker = NULL;

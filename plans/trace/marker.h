@@ -13,7 +13,7 @@ enum {
 
 /* How the trace loop goes about its work. */
 enum brg_gait {
-  BRG_DEPTH_FIRST,   /* objects lie near their holders: only far references are deferred */
+  BRG_DEPTH_FIRST,   /* objects lie in long runs: only far references are deferred */
   BRG_IN_BATCHES,    /* they are scattered: all are */
   BRG_ALONG_A_CHAIN, /* each leads to just one other, so there is nothing to overlap: none is */
 };
@@ -28,10 +28,15 @@ struct brg_marker {
   bool overflowed;
 
   enum brg_gait gait;
-  size_t scanned, far_refs; /* since the gait was chosen */
-  brg_ref below_stack[BRG_MAX_LOOKAHEAD];
+  size_t scanned;               /* since the gait was chosen */
+  size_t credit, run;           /* depth first: see gait.c */
+  size_t batches;               /* since it began to go in batches */
+  size_t settled;               /* the stack's objects above so many have arrived since */
+  brg_ref aside[BRG_LOOKAHEAD]; /* for gait.c; the loop's lookahead may run into it too */
+
   brg_ref stack[BRG_MARK_STACK_OBJECTS];
   uintptr_t deferred[BRG_MAX_DEFERRED];
+  size_t copied_words; /* how far it has come with its partner's marks; lasts from use to use */
 };
 
 static inline size_t brg_marker_depth(const struct brg_marker *marker) {
@@ -84,9 +89,12 @@ struct brg_marker *brg_marker_begin(struct brg_worker *worker);
 /* Queues a marked object for scanning. */
 void brg_marker_push(struct brg_visitor *visitor, brg_ref object);
 
-/* Marks all that has been deferred, and returns as brg_batch_mark does. What is then on the stack
- * counts as cold. */
-bool brg_marker_catch_up(struct brg_marker *marker);
+/* Marks all that has been deferred. */
+void brg_marker_catch_up(struct brg_marker *marker);
+
+/* Puts the last chunk that it gave away back on its stack, unless a worker has taken that. The
+ * stack has room. */
+void brg_marker_take_back(struct brg_marker *marker);
 
 /* As brg_spawn. Marking is shared from then on, since another worker may take the packet. */
 bool brg_marker_spawn(struct brg_visitor *visitor, const struct brg_packet *packet);
@@ -95,7 +103,7 @@ bool brg_marker_spawn(struct brg_visitor *visitor, const struct brg_packet *pack
 bool brg_marker_next(struct brg_marker *marker, struct brg_packet *packet, uintptr_t step,
                      struct brg_range *piece);
 
-/* Scans what is queued if that is a batch's worth or more. */
+/* Scans what is queued until that is less than a batch's worth. */
 void brg_marker_make_room(struct brg_marker *marker);
 
 /* Each of these ends a marker's use: the first scans what is queued, the second leaves it to

@@ -14,7 +14,8 @@ enum { BRG_BLOCK_SPECIAL = BRG_KINDS };
 
 enum {
   BRG_MARK_WORD_BYTES = 64 * BRG_GRANULE, /* what one word of marks describes */
-  BRG_MAX_LOOKAHEAD = 32,
+  BRG_NEAR_BYTES = 16384,
+  BRG_LOOKAHEAD = 128, /* in batches, objects are fetched this far down the stack */
 };
 
 #define BRG_NO_WORD (UINTPTR_MAX / 2)
@@ -46,11 +47,9 @@ struct brg_visitor {
   struct brg_tracer *tracer;
 
   brg_ref *top, *end; /* of the stack */
-  brg_ref *cold;      /* its objects below this have not been fetched */
 
   uintptr_t *deferred, *deferred_end; /* of the batch, which holds offsets */
-  bool defers_all;
-  uintptr_t near_bytes; /* otherwise it defers what lies further than this from its slot */
+  bool defers_all; /* or only what lies further than BRG_NEAR_BYTES from its slot */
 
   uint64_t *marks;
   const uint64_t *partners_marks; /* if another worker marks in a bitmap of its own */
@@ -68,16 +67,17 @@ struct brg_visitor {
 struct brg_tracer {
   struct brg_visitor visitor;
   struct brg_observer *observer; /* if set, it is told of each slot and nothing is marked */
-  brg_ref *bottom;               /* of the stack; BRG_MAX_LOOKAHEAD entries below it may be read */
-  uintptr_t *batch_end;          /* the loop returns once the batch has come this far */
-  intptr_t fuel;                 /* or once it has scanned so many objects */
+  size_t far_refs_at_once;       /* depth first, it defers those that come after so many */
 
-  /* A run is a cold object and the neighbours that it leads to. */
-  intptr_t run_lines, run_step; /* how many cache lines are fetched for one, and which way */
-
-  intptr_t lookahead;   /* how far down the stack that happens */
-  intptr_t runs, drift; /* how many have been seen, and the sum of their lengths */
+  /* The loop returns once it has reached any of these. */
+  brg_ref *floor; /* in the stack; BRG_LOOKAHEAD entries below it may be read */
+  uintptr_t *batch_end;
+  size_t fuel; /* in objects */
 };
+
+BRG_INLINE bool brg_is_far(uintptr_t from, uintptr_t to, uintptr_t near_bytes) {
+  return to - from + near_bytes > 2 * near_bytes;
+}
 
 /* gcc drops a call of a function that only prefetches, unless it has an effect such as this. */
 BRG_INLINE void brg_prefetch(const void *address) {
@@ -101,15 +101,6 @@ BRG_INLINE void brg_prefetch_around(brg_ref ref) {
   brg_prefetch_beside(ref, 1024);
   brg_prefetch_beside(ref, -512);
   brg_prefetch_beside(ref, -4096);
-}
-
-BRG_INLINE void brg_prefetch_run(const struct brg_tracer *tracer, brg_ref ref) {
-  const struct brg_visitor *visitor = &tracer->visitor;
-  brg_prefetch_object(ref);
-  if (ref && visitor->partners_marks)
-    brg_prefetch(&visitor->partners_marks[((uintptr_t)ref - visitor->base) / BRG_MARK_WORD_BYTES]);
-  for (intptr_t line = 1; line <= tracer->run_lines; line++)
-    brg_prefetch_beside(ref, line * tracer->run_step);
 }
 
 /* Marks are relaxed here, since one only spares others a scan. But a shared one is released: its
@@ -178,6 +169,31 @@ BRG_INLINE bool brg_is_ordinary(const struct brg_visitor *visitor, uintptr_t *of
   return !brg_is_special(visitor, *offset);
 }
 
+/* Adds to a batch that has room. Not even NULL takes a branch. */
+BRG_INLINE void brg_defer(const struct brg_visitor *visitor, uintptr_t **end, uintptr_t offset) {
+  **end = offset;
+  *end += offset < visitor->span;
+}
+
+/* Defers what plain slots hold, if that is all there is to do with them. */
+BRG_INLINE bool brg_defer_slots(struct brg_visitor *visitor, const brg_slot *slots, size_t count) {
+  const struct brg_visitor local = *visitor; /* so that it can live in registers */
+  uintptr_t *end = local.deferred;
+  if (!local.defers_all || local.moving || BRG_UNLIKELY(count > (size_t)(local.deferred_end - end)))
+    return false;
+  /* Pairs as in brg_visit. */
+  for (size_t i = 0; i < count; i++)
+    brg_defer(&local, &end, (uintptr_t)__atomic_load_n(&slots[i], __ATOMIC_ACQUIRE) - local.base);
+  visitor->deferred = end;
+  return true;
+}
+
+BRG_INLINE bool brg_may_mark_far_ref(struct brg_tracer *tracer) {
+  if (!tracer->far_refs_at_once) return false;
+  tracer->far_refs_at_once--;
+  return true;
+}
+
 /* Sees to it that the object at `*offset` gets marked, or returns false to leave that to the
  * library. Either way it may have moved. */
 BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, uintptr_t *offset) {
@@ -187,14 +203,14 @@ BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, u
     if (BRG_UNLIKELY(visitor->moving) && *offset < visitor->span &&
         !brg_is_ordinary(visitor, offset))
       return false;
-    *visitor->deferred = *offset;
-    visitor->deferred += *offset < visitor->span; /* not even NULL takes a branch */
+    brg_defer(visitor, &visitor->deferred, *offset);
     return true;
   }
   if (*offset / BRG_MARK_WORD_BYTES != visitor->held_index) {
     if (*offset >= visitor->span) return true;
     if (!brg_is_ordinary(visitor, offset)) return false;
-    if (visitor->base + *offset - (uintptr_t)slot + visitor->near_bytes > 2 * visitor->near_bytes) {
+    if (brg_is_far((uintptr_t)slot, visitor->base + *offset, BRG_NEAR_BYTES) &&
+        !brg_may_mark_far_ref(visitor->tracer)) {
       if (BRG_UNLIKELY(visitor->deferred == visitor->deferred_end)) return false;
       *visitor->deferred++ = *offset;
       /* A chain cannot wait for its mark. */
@@ -209,9 +225,19 @@ BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, u
   return true;
 }
 
+/* Three branches cost less than the one that gcc would compute from them. */
+BRG_INLINE bool brg_goes_on(const struct brg_tracer *tracer, const struct brg_visitor *visitor,
+                            size_t fuel) {
+  if (BRG_UNLIKELY(fuel == 0)) return false;
+  __asm__ volatile("");
+  if (BRG_UNLIKELY(visitor->top <= tracer->floor)) return false;
+  __asm__ volatile("");
+  return visitor->deferred < tracer->batch_end;
+}
+
 BRG_INLINE void brg_copy_progress(struct brg_visitor *to, const struct brg_visitor *from) {
   to->top = from->top;
-  to->cold = from->cold;
+
   to->deferred = from->deferred;
   to->shared = from->shared;
 }

@@ -52,7 +52,8 @@ BRG_INLINE void brg_visit_elements(struct brg_visitor *visitor, void *first, siz
 
 /* The same, for plain slots. */
 BRG_INLINE void brg_visit_array(struct brg_visitor *visitor, brg_slot *first, size_t count) {
-  if (BRG_LIKELY(count <= BRG_MAX_WHOLE_ARRAY))
+  if (brg_defer_slots(visitor, first, count)) return;
+  if (BRG_LIKELY(count <= BRG_MAX_WHOLE_ARRAY) && (!visitor->defers_all || visitor->moving))
     for (size_t i = 0; i < count; i++) brg_visit(visitor, &first[i]);
   else
     BRG_LEND_VISITOR(visitor, lent, brg_visit_array_slow(lent, first, count, &brg_plain_slots));
