@@ -76,7 +76,6 @@ BRG_API void brg_write_barrier_slow(struct brg_mutator *mutator, brg_ref holder,
                                     brg_ref old);
 
 BRG_INLINE void brg_zero_cell(char *cell, size_t bytes) {
-  /* With a constant size, the compiler drops the zeroes that the caller overwrites. */
   if (__builtin_constant_p(bytes) || bytes > 256) {
     __builtin_memset(cell, 0, bytes);
     return;
@@ -100,18 +99,21 @@ BRG_INLINE void brg_zero_cell(char *cell, size_t bytes) {
 /* A new object, or NULL if the heap is full. Until the thread's next safepoint, plain stores may
  * initialise it; by then the binding must be able to scan it. Safepoint. */
 BRG_INLINE brg_ref brg_alloc_kind(struct brg_mutator *mutator, enum brg_kind kind, size_t bytes) {
-  if (BRG_LIKELY(bytes - 1 < BRG_MAX_SMALL_BYTES)) {
-    struct brg_size_class size = brg_size_class_of(bytes);
-    struct brg_buffer *buffer = &mutator->buffers[kind][size.index];
-    char *cell = buffer->cursor;
-    if (BRG_LIKELY(cell != buffer->limit)) {
-      if (!cell) __builtin_unreachable(); /* spares the caller its test for failure */
-      buffer->cursor = cell + size.cell_bytes;
-      if (kind != BRG_LEAF) brg_zero_cell(cell, size.cell_bytes);
-      return (brg_ref)(void *)cell;
-    }
+  if (BRG_UNLIKELY(bytes - 1 >= BRG_MAX_SMALL_BYTES)) return brg_alloc_slow(mutator, kind, bytes);
+  struct brg_size_class size = brg_size_class_of(bytes);
+  struct brg_buffer *buffer = &mutator->buffers[kind][size.index];
+  char *cell = buffer->cursor;
+  if (BRG_LIKELY(cell != buffer->limit)) {
+    if (!cell) __builtin_unreachable(); /* spares the caller its test for failure */
+    buffer->cursor = cell + size.cell_bytes;
+  } else {
+    cell = (char *)brg_alloc_slow(mutator, kind, bytes);
+    /* That has zeroed it. But the compiler drops zeroes that the caller overwrites only if they
+     * come after the two paths have met, so a small cell of constant size is zeroed again. */
+    if (!cell || !__builtin_constant_p(bytes) || bytes > 256) return (brg_ref)(void *)cell;
   }
-  return brg_alloc_slow(mutator, kind, bytes);
+  if (kind != BRG_LEAF) brg_zero_cell(cell, size.cell_bytes);
+  return (brg_ref)(void *)cell;
 }
 
 BRG_INLINE brg_ref brg_alloc(struct brg_mutator *mutator, size_t bytes) {
