@@ -201,7 +201,7 @@ struct brg_run brg_pages_take_blocks(struct brg_pages *pages, size_t most, enum 
 
 struct brg_run brg_pages_warm_more(struct brg_pages *pages, size_t bytes) {
   size_t from = pages->frontier, to = from + bytes / BRG_PAGE_BYTES;
-  if (from % HUGE_PAGES || pages->used + pages->warm != from ||
+  if (from % HUGE_PAGES || from - pages->used - pages->warm >= HUGE_PAGES ||
       to + pages->reserve > capacity_at(pages, to) || !commit(pages, to))
     return (struct brg_run){0};
   advise(pages, from, to, MADV_HUGEPAGE);

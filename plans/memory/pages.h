@@ -63,7 +63,7 @@ struct brg_run brg_pages_take(struct brg_pages *pages, size_t bytes, enum brg_ef
 /* One whole block, or up to `most` if warm ones lie together. */
 struct brg_run brg_pages_take_blocks(struct brg_pages *pages, size_t most, enum brg_effort effort);
 
-/* Makes huge pages above all the others warm, if the limit has room and no cold page lies below. */
+/* Makes huge pages above all the others warm, if the limit has room and little below is cold. */
 struct brg_run brg_pages_warm_more(struct brg_pages *pages, size_t bytes);
 
 void brg_pages_free(struct brg_pages *pages, size_t offset, size_t bytes);

@@ -171,6 +171,7 @@ static void test_a_helper_faults_ahead_but_not_far(void) {
     struct vm vm = {0};
     faults_by_helpers = 0;
     vm_start(&vm, plan, "heap-min=256M,workers=2");
+    vm.global = vm_new(&vm.main, 1200, 0); /* leaves cold pages before the first block */
     vm_churn(&vm.main, 24 * MIB, 256);
     if (brg_machine_cpus() > 1) await_at_least(&faults_by_helpers, 1);
     CU_ASSERT(brg_heap_stats(vm.heap).heap_bytes < 36 * MIB);
