@@ -188,9 +188,13 @@ BRG_INLINE bool brg_defer_slots(struct brg_visitor *visitor, const brg_slot *slo
   return true;
 }
 
-BRG_INLINE bool brg_may_mark_far_ref(struct brg_tracer *tracer) {
-  if (!tracer->far_refs_at_once) return false;
-  tracer->far_refs_at_once--;
+/* Depth first: fetches a far object, and returns whether to mark it at once. A leaf needs neither.
+ */
+BRG_INLINE bool brg_follows_far_ref(const struct brg_visitor *visitor, uintptr_t offset) {
+  if (visitor->routes[offset / BRG_BLOCK_BYTES] != BRG_SCANNED) return false;
+  brg_prefetch((const void *)(visitor->base + offset));
+  if (!visitor->tracer->far_refs_at_once) return false;
+  visitor->tracer->far_refs_at_once--;
   return true;
 }
 
@@ -210,12 +214,9 @@ BRG_INLINE bool brg_mark_inline(struct brg_visitor *visitor, const void *slot, u
     if (*offset >= visitor->span) return true;
     if (!brg_is_ordinary(visitor, offset)) return false;
     if (brg_is_far((uintptr_t)slot, visitor->base + *offset, BRG_NEAR_BYTES) &&
-        !brg_may_mark_far_ref(visitor->tracer)) {
+        !brg_follows_far_ref(visitor, *offset)) {
       if (BRG_UNLIKELY(visitor->deferred == visitor->deferred_end)) return false;
       *visitor->deferred++ = *offset;
-      /* A chain cannot wait for its mark. */
-      if (visitor->routes[*offset / BRG_BLOCK_BYTES] == BRG_SCANNED)
-        brg_prefetch((const void *)(visitor->base + *offset));
       return true;
     }
     if (*offset / BRG_MARK_WORD_BYTES != visitor->held_index) brg_hold_marks(visitor, *offset);
