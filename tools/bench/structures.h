@@ -140,7 +140,8 @@ static uint64_t run_sorts(mutator *m, samples *pauses) {
       *list = cell;
     }
     collector_store(m, *lists, round % SORTS_LISTS, merge_sort(m, *head, list, SORTS_LENGTH));
-    sum += boxed((*lists)->refs[round % SORTS_LISTS]);
+    object *sorted = (*lists)->refs[round % SORTS_LISTS];
+    for (size_t i = 0; i < 100; i++, sorted = sorted->refs[0]) sum = sum * 31 + boxed(sorted);
     pop(m);
   }
   return sum;
