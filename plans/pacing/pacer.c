@@ -3,8 +3,9 @@
 #include "scheduler/support.h"
 
 enum {
-  MIN_ROOM_BYTES = 3584 << 10,
-  ROOM_PER_MUTATOR_BYTES = 512 << 10,
+  EMPTY_HEAP_ROOM_BYTES = 1280 << 10,
+  SMALL_HEAP_ROOM_BYTES = 3840 << 10,
+  ROOM_PER_MUTATOR_BYTES = 256 << 10,
   OUTSIDE_BYTES_PER_LIVE =
       3, /* roots are read in a stream, so a byte costs less than an object's */
   MAX_NURSERY_SETBACK = 32,
@@ -21,12 +22,14 @@ static uint64_t scale(uint64_t bytes, double factor) {
   return scaled < 0x1p63 ? (uint64_t)scaled : UINT64_C(1) << 63;
 }
 
-static uint64_t least_room(unsigned mutators) {
-  return MIN_ROOM_BYTES + (uint64_t)mutators * ROOM_PER_MUTATOR_BYTES;
+/* A collection has a fixed cost, so a small heap gets more than its share. */
+static uint64_t least_room(uint64_t live_bytes, unsigned mutators) {
+  return brg_min(EMPTY_HEAP_ROOM_BYTES + live_bytes, SMALL_HEAP_ROOM_BYTES) +
+         (uint64_t)mutators * ROOM_PER_MUTATOR_BYTES;
 }
 
 static uint64_t least_target(const struct brg_pacer_config *config, unsigned mutators) {
-  return brg_max(scale(config->min_bytes, 1 - config->copy_reserve), least_room(mutators));
+  return brg_max(scale(config->min_bytes, 1 - config->copy_reserve), least_room(0, mutators));
 }
 
 static uint64_t overhead_of(const struct brg_pacer_config *config, uint64_t bytes) {
@@ -37,7 +40,8 @@ static uint64_t overhead_of(const struct brg_pacer_config *config, uint64_t byte
 static uint64_t soft_room(const struct brg_pacer_config *config, uint64_t live_bytes) {
   if (!config->soft_max_bytes) return UINT64_MAX;
   uint64_t usable = scale(config->soft_max_bytes, 1 - config->copy_reserve);
-  return brg_max(brg_saturating_sub(usable, live_bytes), live_bytes / 8 + MIN_ROOM_BYTES / 4);
+  return brg_max(brg_saturating_sub(usable, live_bytes),
+                 live_bytes / 8 + SMALL_HEAP_ROOM_BYTES / 4);
 }
 
 static uint64_t target_for(const struct brg_pacer *pacer, uint64_t live_bytes,
@@ -46,7 +50,7 @@ static uint64_t target_for(const struct brg_pacer *pacer, uint64_t live_bytes,
   unsigned mutators = outcome->mutators;
   uint64_t earning = brg_saturating_sub(live_bytes, outcome->discounted_bytes) +
                      outcome->outside_bytes / OUTSIDE_BYTES_PER_LIVE;
-  uint64_t room = brg_max(overhead_of(config, earning), least_room(mutators));
+  uint64_t room = brg_max(overhead_of(config, earning), least_room(live_bytes, mutators));
   uint64_t least =
       brg_max(least_target(config, mutators), scale(pacer->target_bytes, config->retained));
   room = brg_max(room, brg_saturating_sub(least, live_bytes));
@@ -211,7 +215,8 @@ static void begin_cycle(struct brg_pacer *pacer, const struct brg_outcome *outco
   uint64_t seen_bytes = brg_saturating_sub(outcome->live_bytes, floating_bytes);
   pacer->target_bytes = target_for(pacer, seen_bytes, outcome);
   /* Falling in steps rides out a live size that swings. */
-  uint64_t needed = scale(pacer->target_bytes, 1.125 / (1 - pacer->config.copy_reserve));
+  uint64_t needed = scale(brg_max(pacer->target_bytes, SMALL_HEAP_ROOM_BYTES),
+                          1.125 / (1 - pacer->config.copy_reserve));
   pacer->keep_bytes =
       brg_max(brg_max(needed, pacer->config.min_bytes), scale(pacer->keep_bytes, 0.4));
   pacer->cycle_room = pacer->target_bytes - seen_bytes;

@@ -88,7 +88,8 @@ static void test_headroom_is_the_overhead_of_what_is_presumed_live_less_what_is_
     uint64_t live = brg_test_random(&seed, config.max_bytes);
     collect(&pacer, true, live);
     uint64_t room = live * config.overhead_percent / 100;
-    if (room < 4 * MIB) room = 4 * MIB;
+    uint64_t least = live < 5 * MIB / 2 ? live + 3 * MIB / 2 : 4 * MIB;
+    if (room < least) room = least;
     if (room > config.max_bytes - live) room = config.max_bytes - live;
 
     struct model model = {0};

@@ -83,7 +83,7 @@ static void test_the_allocated_total_never_falls_and_ends_exact(void) {
 
 static void collect_twice(struct plan plan, const char *log) {
   struct vm vm = {0};
-  vm_start(&vm, plan, "log=%s", log);
+  vm_start(&vm, plan, "heap-min=16M,log=%s", log);
   vm_grow(&vm.main, &vm.global, 2 * MIB / KIB, KIB);
   brg_collect(vm.main.mutator);
   while (brg_heap_stats(vm.heap).collections < 2) vm_churn(&vm.main, KIB, KIB);
