@@ -5,23 +5,14 @@
 
 enum brg_reach heap_reach;
 
-enum { GROUP_WORDS = 16 };
-
-/* As much of a program's static data is. */
-static bool is_all_zeroes(const brg_any_word *words) {
-  uintptr_t any = 0;
-  for (size_t i = 0; i < GROUP_WORDS; i++) any |= words[i];
-  return !any;
-}
-
+/* Much of a program's static data is zeroes. */
 BRG_INLINE void visit_words(const brg_any_word *first, size_t count, struct brg_visitor *visitor,
                             enum brg_reach reach) {
   struct brg_visitor local = *visitor; /* so that it can live in registers */
   local.defers_all = true;
-  for (size_t step; count > 0; first += step, count -= step) {
-    step = count < GROUP_WORDS ? count : GROUP_WORDS;
-    if (step < GROUP_WORDS || !is_all_zeroes(first)) brg_visit_words(&local, first, step, reach);
-  }
+  for (; count >= BRG_GROUP_WORDS; first += BRG_GROUP_WORDS, count -= BRG_GROUP_WORDS)
+    if (!brg_is_empty_group(first)) brg_visit_words(&local, first, BRG_GROUP_WORDS, reach);
+  brg_visit_words(&local, first, count, reach);
   brg_merge_visitor(visitor, &local);
 }
 

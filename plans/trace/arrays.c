@@ -3,25 +3,16 @@
 
 #include "plans/trace/marker.h"
 
-enum { GROUP_SLOTS = 8, BATCH_ELEMENTS = 512, SLICE_ELEMENTS = 16384 };
-
-/* Relaxed: a slot that is not empty is loaded again. */
-static bool is_empty_group(const brg_slot *slots) {
-  uintptr_t any = 0;
-#pragma GCC unroll 8
-  for (size_t i = 0; i < GROUP_SLOTS; i++)
-    any |= (uintptr_t)__atomic_load_n(&slots[i], __ATOMIC_RELAXED);
-  return !any;
-}
+enum { BATCH_ELEMENTS = 512, SLICE_ELEMENTS = 16384 };
 
 __attribute__((flatten)) static void visit_plain_slots(void *first, size_t count,
                                                        struct brg_visitor *visitor) {
   brg_slot *slots = first, *end = slots + count;
   struct brg_visitor local = *visitor; /* so that it can live in registers */
   local.defers_all = true;
-  for (; end - slots >= GROUP_SLOTS; slots += GROUP_SLOTS)
-    if (!is_empty_group(slots) && !brg_defer_slots(&local, slots, GROUP_SLOTS))
-      for (size_t i = 0; i < GROUP_SLOTS; i++) brg_visit(&local, &slots[i]);
+  for (; end - slots >= BRG_GROUP_WORDS; slots += BRG_GROUP_WORDS)
+    if (!brg_is_empty_group(slots) && !brg_defer_slots(&local, slots, BRG_GROUP_WORDS))
+      for (size_t i = 0; i < BRG_GROUP_WORDS; i++) brg_visit(&local, &slots[i]);
   for (; slots != end; slots++) brg_visit(&local, slots);
   brg_merge_visitor(visitor, &local);
 }

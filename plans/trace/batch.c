@@ -8,14 +8,17 @@
 enum {
   CLUSTER_SAMPLES = 16,
   CLUSTER_BYTES = BRG_MARK_WORD_BYTES / 4,
-  PARTNER_SAMPLES = 8,
-  SAMPLES_PER_MEETING = 4,
+  MARK_SAMPLES = 8,
   LINE_WORDS = BRG_CACHE_LINE / sizeof(uint64_t),
 };
 
 /* Offsets. Each way of marking leaves in it those of special blocks. */
 struct batch {
   uintptr_t *first, *end;
+};
+
+struct sample {
+  size_t size, own, partners;
 };
 
 static uintptr_t word_of(uintptr_t offset) { return offset / BRG_MARK_WORD_BYTES; }
@@ -44,24 +47,31 @@ static bool is_clustered(const struct brg_marker *marker) {
     const uintptr_t *pair = &marker->deferred[i * (count - 1) / CLUSTER_SAMPLES];
     together += !brg_is_far(pair[0], pair[1], CLUSTER_BYTES);
   }
-  return together >= CLUSTER_SAMPLES * 3 / 4;
+  /* An atomic write costs more than a wrong guess at a branch. */
+  return together >= CLUSTER_SAMPLES * (marker->tracer.visitor.shared ? 1 : 3) / 4;
 }
 
+/* The references to one word of marks share a write. */
 static struct batch mark_clustered(struct brg_visitor *visitor, struct batch batch) {
-  struct brg_visitor local = *visitor; /* so that it can live in registers */
+  const struct brg_visitor local = *visitor; /* so that it can live in registers */
+  brg_ref *top = local.top;
   struct batch special = {batch.first, batch.first};
-  for (const uintptr_t *next = batch.first; next != batch.end; next++) {
-    uintptr_t offset = *next;
-    if (word_of(offset) != local.held_index) {
-      if (brg_is_special(&local, offset)) {
-        *special.end++ = offset;
-        continue;
-      }
-      brg_hold_marks(&local, offset);
+  for (const uintptr_t *next = batch.first; next != batch.end;) {
+    uintptr_t word = word_of(*next);
+    uint8_t route = local.routes[*next / BRG_BLOCK_BYTES];
+    if (route == BRG_BLOCK_SPECIAL) {
+      *special.end++ = *next++;
+      continue;
     }
-    brg_mark_held(&local, offset);
+    brg_prefetch_marks_around(&local, word);
+    uint64_t before = brg_marks_at(&local, word), marks = before;
+    do {
+      if (route == BRG_SCANNED && !(marks & bit_of(*next))) *top++ = (brg_ref)(local.base + *next);
+      marks |= bit_of(*next++);
+    } while (next != batch.end && word_of(*next) == word);
+    if (marks != before) brg_add_marks(&local, word, marks ^ before);
   }
-  brg_merge_visitor(visitor, &local);
+  visitor->top = top;
   return special;
 }
 
@@ -92,38 +102,32 @@ BRG_INLINE struct batch mark_scattered(struct brg_visitor *visitor, struct batch
   return special;
 }
 
-/* A write takes the cache line from other CPUs, so only what nobody has marked gets one. */
-static struct batch mark_beside_others(struct brg_visitor *visitor, struct batch batch) {
-  const struct brg_visitor local = *visitor;
+static bool has_mark(const uint64_t *marks, uintptr_t offset) {
+  return load_word(marks, offset) & bit_of(offset);
+}
+
+static struct batch keep_unmarked(const uint64_t *marks, struct batch batch) {
   struct batch unmarked = {batch.first, batch.first};
-  if (local.partners_marks)
-    for (const uintptr_t *next = batch.first; next != batch.end; next++)
-      brg_prefetch(&local.partners_marks[word_of(*next)]);
   for (const uintptr_t *next = batch.first; next != batch.end; next++) {
     uintptr_t offset = *unmarked.end = *next;
-    unmarked.end += !(brg_marks_at(&local, word_of(offset)) & bit_of(offset));
+    unmarked.end += !has_mark(marks, offset);
   }
-  prepare_to_write(local.marks, unmarked);
-  return local.shared ? mark_scattered(visitor, unmarked, NULL, true)
-                      : mark_scattered(visitor, unmarked, NULL, false);
+  return unmarked;
 }
 
-static struct batch mark_alone(struct brg_visitor *visitor, struct batch batch) {
-  prepare_to_write(visitor->marks, batch);
-  return visitor->objects ? mark_scattered(visitor, batch, visitor->objects, false)
-                          : mark_scattered(visitor, batch, NULL, false);
-}
-
-/* Each look at the partner's marks takes a cache line from it, so a few references are tried first.
- * What slips through is scanned twice, and soon leads to more of what the partner has. */
-static bool meets_partner(const struct brg_visitor *visitor, struct batch batch) {
-  size_t count = (size_t)(batch.end - batch.first), samples = 0, met = 0;
-  for (size_t i = 0; i < count; i += count / PARTNER_SAMPLES + 1, samples++) {
-    uintptr_t offset = batch.first[i];
-    met += (load_word(visitor->partners_marks, offset) & ~load_word(visitor->marks, offset) &
-            bit_of(offset)) != 0;
+/* How many of a few references the worker has marked, and how many more its partner has. Each look
+ * at the partner's marks takes a cache line from it, so most batches go without. What slips through
+ * is scanned twice, and soon leads to more of what the partner has. */
+static struct sample take_sample(const struct brg_visitor *visitor, struct batch batch) {
+  struct sample sample = {0};
+  size_t count = (size_t)(batch.end - batch.first);
+  for (size_t i = 0; i < count; i += count / MARK_SAMPLES + 1, sample.size++) {
+    if (has_mark(visitor->marks, batch.first[i]))
+      sample.own++;
+    else if (visitor->partners_marks)
+      sample.partners += has_mark(visitor->partners_marks, batch.first[i]);
   }
-  return met * SAMPLES_PER_MEETING >= samples;
+  return sample;
 }
 
 /* Marks cost far less to fetch in a stream than one by one. So each meeting copies the next stretch
@@ -144,10 +148,20 @@ static struct batch mark(struct brg_marker *marker) {
   struct brg_visitor *visitor = &marker->tracer.visitor;
   struct batch batch = {marker->deferred, visitor->deferred};
   if (is_clustered(marker)) return mark_clustered(visitor, batch);
-  if (visitor->shared) return mark_beside_others(visitor, batch);
-  if (!visitor->partners_marks || !meets_partner(visitor, batch)) return mark_alone(visitor, batch);
-  copy_partners_marks(marker, brg_marker_deferred(marker) * LINE_WORDS);
-  return mark_beside_others(visitor, batch);
+  struct sample sample = take_sample(visitor, batch);
+  bool meets_partner = sample.partners > 0 && sample.partners >= sample.size / 4;
+  bool mostly_marked = sample.own >= sample.size - sample.size / 8;
+  /* A needless write takes the cache line from other CPUs, and holds up the next to its word. */
+  if (visitor->shared || meets_partner || mostly_marked)
+    batch = keep_unmarked(visitor->marks, batch);
+  if (meets_partner) {
+    batch = keep_unmarked(visitor->partners_marks, batch);
+    copy_partners_marks(marker, brg_marker_deferred(marker) * LINE_WORDS);
+  }
+  prepare_to_write(visitor->marks, batch);
+  if (visitor->shared) return mark_scattered(visitor, batch, visitor->objects, true);
+  return visitor->objects ? mark_scattered(visitor, batch, visitor->objects, false)
+                          : mark_scattered(visitor, batch, NULL, false);
 }
 
 void brg_batch_mark(struct brg_marker *marker) {

@@ -42,8 +42,6 @@ enum brg_reach {
   BRG_ANY_BYTE,
 };
 
-typedef uintptr_t __attribute__((may_alias)) brg_any_word;
-
 /* Calls a part of a scan that is not compiled into the trace loop. Handing it the visitor directly
  * would keep the loop's state out of registers. */
 BRG_INLINE void brg_scan_out_of_line(brg_ref ref, struct brg_visitor *visitor,

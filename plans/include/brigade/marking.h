@@ -103,6 +103,11 @@ BRG_INLINE void brg_prefetch_around(brg_ref ref) {
   brg_prefetch_beside(ref, -4096);
 }
 
+BRG_INLINE void brg_prefetch_marks_around(const struct brg_visitor *visitor, uintptr_t index) {
+  brg_prefetch_beside(&visitor->marks[index], 128);
+  brg_prefetch_beside(&visitor->marks[index], -128);
+}
+
 /* Marks are relaxed here, since one only spares others a scan. But a shared one is released: its
  * object may be a new copy, which the scan of a card finds by that mark (brg_trace_marks_at). */
 
@@ -133,8 +138,7 @@ BRG_INLINE void brg_write_back_marks(struct brg_visitor *visitor) {
 BRG_INLINE void brg_hold_marks(struct brg_visitor *visitor, uintptr_t offset) {
   brg_write_back_marks(visitor);
   visitor->held_index = offset / BRG_MARK_WORD_BYTES;
-  brg_prefetch_beside(&visitor->marks[visitor->held_index], 128);
-  brg_prefetch_beside(&visitor->marks[visitor->held_index], -128);
+  brg_prefetch_marks_around(visitor, visitor->held_index);
   visitor->held_marks = visitor->held_before = brg_marks_at(visitor, visitor->held_index);
   visitor->held_duty =
       visitor->scanned_duty * (visitor->routes[offset / BRG_BLOCK_BYTES] == BRG_SCANNED);

@@ -40,6 +40,19 @@ BRG_INLINE void brg_visit(struct brg_visitor *visitor, brg_slot *slot) {
   if (BRG_UNLIKELY(now != ref)) __atomic_store_n(slot, now, __ATOMIC_RELEASE);
 }
 
+typedef uintptr_t __attribute__((may_alias)) brg_any_word;
+
+enum { BRG_GROUP_WORDS = 8 };
+
+/* For passing quickly over the empty parts of a long array: whether so many words are zero. */
+BRG_INLINE bool brg_is_empty_group(const void *first) {
+  uintptr_t any = 0;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < BRG_GROUP_WORDS; i++) /* relaxed: what is not empty is loaded again */
+    any |= __atomic_load_n((const brg_any_word *)first + i, __ATOMIC_RELAXED);
+  return !any;
+}
+
 /* Visits an array. A long one is visited later, in slices, on any workers, and in a nursery
  * collection only where it has been written to; so it must stay in place until the pause ends. */
 BRG_INLINE void brg_visit_elements(struct brg_visitor *visitor, void *first, size_t count,
