@@ -21,10 +21,13 @@ static inline brg_ref object_around(const struct brg_space *space, const struct 
   return found.bytes ? brg_object_at(arena, found.offset) : NULL;
 }
 
-void brg_visit_ambiguous(struct brg_visitor *visitor, const void *from, const void *to) {
+__attribute__((flatten)) void brg_visit_ambiguous(struct brg_visitor *visitor, const void *from,
+                                                  const void *to) {
   const struct brg_space *space = brg_visitor_trace(visitor)->space;
   const struct brg_arena *arena = &space->arena;
   const uintptr_t base = (uintptr_t)arena->base, span = arena->span;
+  struct brg_visitor local = *visitor; /* so that it can live in registers */
+  local.defers_all = true;
 
   for (uintptr_t slot = brg_round_up((uintptr_t)from, sizeof slot);
        slot + sizeof slot <= (uintptr_t)to; slot += sizeof slot) {
@@ -32,9 +35,9 @@ void brg_visit_ambiguous(struct brg_visitor *visitor, const void *from, const vo
     if (offset >= span) continue;
     const struct brg_block *block = brg_block_at(arena, offset);
     BRG_CHECK("roots.ambiguous-only-before-anything-moves", !block->condemned);
-    brg_visit_ref(visitor, (const void *)slot, object_around(space, block, offset));
+    brg_visit_ref(&local, (const void *)slot, object_around(space, block, offset));
   }
-  brg_write_back_marks(visitor);
+  brg_merge_visitor(visitor, &local);
 }
 
 static void visit_words(void *first, size_t count, struct brg_visitor *visitor) {
