@@ -142,12 +142,11 @@ void brg_parking_arrive(struct brg_schedule *schedule, struct brg_waiter *waiter
   shift->was_called = called_ns != 0;
   if (!shift->was_called) return;
   const struct brg_policy *table = schedule->pool->choice.policy;
-  int cpu = brg_current_cpu();
-  bool on_callers_cpu = cpu >= 0 && cpu == brg_load_relaxed(&waiter->called_from);
+  bool on_callers_cpu = brg_is_on_callers_cpu(waiter);
   /* The kernel may put a helper there although another CPU is idle. It would then stall a running
    * mutator for a whole time slice. */
   if (on_callers_cpu && shift->role == BRG_HELPER && brg_load_relaxed(&schedule->concurrent))
-    brg_leave_cpu(cpu);
+    brg_leave_cpu();
   if (table->arrived) {
     uint64_t now = brg_now_ns();
     struct brg_policy_call policy = brg_pool_policy_call(schedule->pool, now);

@@ -23,6 +23,11 @@ struct brg_waiter {
   struct brg_waiter *next;    /* among guests, under their lock */
 };
 
+static inline bool brg_is_on_callers_cpu(struct brg_waiter *waiter) {
+  int cpu = brg_current_cpu();
+  return cpu >= 0 && cpu == brg_load_relaxed(&waiter->called_from);
+}
+
 struct brg_parking {
   struct brg_waiter runner;
   /* The stage's number, and its calls that are yet to be answered. A helper that never arrives is

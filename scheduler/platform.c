@@ -5,6 +5,7 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -64,13 +65,15 @@ uint32_t brg_thread_id(void) { return (uint32_t)gettid(); }
 
 int brg_current_cpu(void) { return sched_getcpu(); }
 
-void brg_leave_cpu(int cpu) {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  cpu_set_t others = allowed;
-  CPU_CLR(cpu, &others);
-  if (sched_setaffinity(0, sizeof others, &others) == 0)
-    sched_setaffinity(0, sizeof allowed, &allowed);
+void brg_leave_cpu(void) {
+  enum { MOST_CPUS = 8192 }; /* the kernel's limit */
+  cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE], others[MOST_CPUS / CPU_SETSIZE];
+  int cpu = brg_current_cpu();
+  if (cpu < 0 || sched_getaffinity(0, sizeof allowed, allowed) != 0) return;
+  memcpy(others, allowed, sizeof others);
+  CPU_CLR_S((size_t)cpu, sizeof others, others);
+  if (sched_setaffinity(0, sizeof others, others) == 0)
+    sched_setaffinity(0, sizeof allowed, allowed);
 }
 
 void *brg_map(size_t bytes) {

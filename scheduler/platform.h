@@ -36,7 +36,7 @@ uint32_t brg_thread_id(void);
 /* Where it is running, for now; negative if that is unknown. */
 int brg_current_cpu(void);
 /* Moves the caller to another of its CPUs, if it has one. It may come back later. */
-void brg_leave_cpu(int cpu);
+void brg_leave_cpu(void);
 
 /* Zeroed pages, which cost memory once touched; NULL if refused. Safe in a pause. */
 void *brg_map(size_t bytes);

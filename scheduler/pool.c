@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "scheduler/fork.h"
 #include "scheduler/machine.h"
 #include "scheduler/policies/choice.h"
 #include "scheduler/schedule.h"
@@ -25,7 +26,8 @@ struct brg_pool *brg_pool_create(const struct brg_pool_spec *spec, struct brg_er
                         &pool->choice, error) == BRG_OK) {
     pool->policy_state = brg_allocate_lines(1, pool->choice.policy->state_bytes, error);
     pool->helpers = brg_allocate_lines(pool->workers - 1, sizeof *pool->helpers, error);
-    if (pool->policy_state && pool->helpers) return pool;
+    if (pool->policy_state && pool->helpers && brg_fork_watch_pool(pool, error) == BRG_OK)
+      return pool;
   }
   brg_pool_destroy(pool);
   return NULL;
@@ -40,6 +42,7 @@ void brg_pool_destroy(struct brg_pool *pool) {
     if (brg_sleeper_claim(sleeper)) brg_futex_wake(&sleeper->state);
   }
   for (unsigned i = 0; i < started; i++) brg_thread_join(&pool->helpers[i].thread);
+  brg_fork_forget_pool(pool);
   free(pool->helpers);
   free(pool->policy_state);
   free(pool);
@@ -86,8 +89,7 @@ static void visit(struct brg_helper *helper, struct brg_schedule *schedule) {
 
 static void run_errand(struct brg_helper *helper) {
   if (!brg_swap_acq_rel(&helper->has_errand, false)) return; /* pairs with brg_pool_send */
-  int cpu = brg_current_cpu();
-  if (cpu >= 0 && cpu == brg_load_relaxed(&helper->waiter.called_from)) brg_leave_cpu(cpu);
+  if (brg_is_on_callers_cpu(&helper->waiter)) brg_leave_cpu();
   helper->errand.run(&helper->errand);
 }
 

@@ -3,6 +3,7 @@
 
 #include <brigade/policy.h>
 #include <brigade/scheduler.h>
+#include <urcu/list.h>
 
 #include "scheduler/lock.h"
 #include "scheduler/parking.h"
@@ -24,6 +25,8 @@ struct brg_helper {
 };
 
 struct brg_pool {
+  struct cds_list_head link; /* for fork.c */
+
   /* Fixed at creation. */
   unsigned workers, cpus;
   struct brg_policy_choice choice;

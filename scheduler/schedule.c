@@ -4,6 +4,7 @@
 
 #include "scheduler/bucket.h"
 #include "scheduler/context.h"
+#include "scheduler/fork.h"
 #include "scheduler/pool.h"
 #include "scheduler/support.h"
 #include "scheduler/worker.h"
@@ -33,6 +34,7 @@ struct brg_schedule *brg_schedule_create(struct brg_pool *pool,
   schedule->next_expected_ns = UNKNOWN_WORK_NS;
   brg_inbox_init(&schedule->ready);
   brg_batch_store_init(&schedule->batches);
+  brg_fork_watch_schedule(schedule);
   return schedule;
 }
 
@@ -44,6 +46,7 @@ void brg_schedule_destroy(struct brg_schedule *schedule) {
     brg_pool_revoke(schedule->pool, schedule);
     brg_yield_cpu();
   }
+  brg_fork_forget_schedule(schedule);
   for (unsigned i = 0; i < schedule->context_set_count; i++)
     brg_context_set_destroy(schedule->context_sets[i]);
   for (unsigned i = 0; i < schedule->bucket_count; i++) free(schedule->buckets[i]);

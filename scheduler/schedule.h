@@ -1,11 +1,15 @@
 /* A schedule: its buckets, its seats, and the progress of the round. */
 #pragma once
 
+#include <urcu/list.h>
+
 #include "probes/probe.h"
 #include "scheduler/inbox.h"
 #include "scheduler/parking.h"
 
 struct brg_schedule {
+  struct cds_list_head link; /* for fork.c */
+
   /* These change only between rounds. */
   struct brg_pool *pool;
   void *owner;

@@ -46,22 +46,3 @@ void *brg_allocate_lines(size_t count, size_t bytes, struct brg_error *error) {
   brg_fail(error, BRG_NO_MEMORY, "cannot allocate %zu times %zu bytes", count, bytes);
   return NULL;
 }
-
-/* The text is ASCII, and what it means must not depend on the VM's locale. */
-static int folded(char letter) {
-  return letter == '_' ? '-' : letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-bool brg_same_name(const char *typed, const char *name) {
-  for (; *name; typed++, name++)
-    if (folded(*typed) != folded(*name)) return false;
-  return *typed == '\0';
-}
-
-char *brg_trim(char *text) {
-  static const char spaces[] = " \t\r";
-  text += strspn(text, spaces);
-  size_t length = strlen(text);
-  while (length > 0 && strchr(spaces, text[length - 1])) text[--length] = '\0';
-  return text;
-}

@@ -1,4 +1,4 @@
-/* Errors, invariants, arithmetic and text that the whole library uses. */
+/* Errors, invariants and arithmetic that the whole library uses. */
 #pragma once
 
 #include <brigade/base.h>
@@ -47,9 +47,3 @@ static inline uint64_t brg_mix(uint64_t value) {
 
 /* As calloc, but in whole cache lines. Not for pauses. */
 void *brg_allocate_lines(size_t count, size_t bytes, struct brg_error *error);
-
-/* Ignores letter case, and takes _ for -. */
-bool brg_same_name(const char *typed, const char *name);
-
-/* Cuts the spaces off both ends, in place. */
-char *brg_trim(char *text);

@@ -2,7 +2,6 @@
 
 #include "plans/heap/mutator.h"
 #include "plans/profile/profile.h"
-#include "scheduler/fork.h"
 
 /* Aligned as a heap's link is, since a walk takes the head for one. */
 static _Alignas(BRG_CACHE_LINE) CDS_LIST_HEAD(heaps);
@@ -51,9 +50,6 @@ static void drop_others(struct brg_world *world, struct cds_list_head *list,
 }
 
 static void forget_other_threads(struct brg_heap *heap) {
-  brg_pool_forget_threads(heap->pool);
-  brg_schedule_forget_threads(heap->schedule);
-  if (heap->cycle.schedule) brg_schedule_forget_threads(heap->cycle.schedule);
   drop_others(&heap->world, &heap->world.members, brg_own_member(heap));
   drop_others(&heap->world, &heap->world.joining, NULL);
   heap->world.insistent = heap->world.stopped_surely;

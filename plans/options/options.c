@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "plans/options/values.h"
+#include "scheduler/names.h"
 #include "scheduler/support.h"
 
 #define FIELD(name) offsetof(struct brg_options, name)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "scheduler/names.h"
 #include "scheduler/policies/choice.h"
 #include "scheduler/support.h"
 

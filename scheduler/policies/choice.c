@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "scheduler/names.h"
 #include "scheduler/policies/shipped.h"
 #include "scheduler/support.h"
 

@@ -1,5 +1,7 @@
 /* Threads that come from outside: submitters, guests, and the runners of other schedules. */
 #include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/scheduler/fixture.h"
 
@@ -176,12 +178,50 @@ static void a_schedule_is_destroyed_in_the_middle_of_endless_work(void) {
   brg_pool_destroy(pool);
 }
 
+/* ---- Fork ---- */
+
+static atomic_size_t met;
+
+/* It ends only once two workers are in it. */
+static void meet(struct brg_worker *worker, struct brg_packet *packet) {
+  if (met++ == 0) spawn(worker, *packet);
+  while (met < 2) {
+    brg_worker_advice(worker, false);
+    sched_yield();
+  }
+}
+
+static void run_a_meeting(struct fixture fixture) {
+  met = 0;
+  brg_schedule_run(fixture.schedule);
+}
+
+static void a_forked_child_gets_helpers_of_its_own(void) {
+  static const struct brg_packet_kind meeting = {"meet", meet};
+  struct fixture fixture = fixture_open(2, &eager_policy);
+  add_bucket(fixture, (struct brg_bucket_spec){.start = {&meeting}});
+  for (int i = 0; i < 20; i++) {
+    run_a_meeting(fixture);
+    pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      if (!SANITIZED && !EMULATED) run_a_meeting(fixture); /* they start no thread after a fork */
+      fixture_close(fixture);
+      _exit(0);
+    }
+    int status = -1;
+    CU_ASSERT_FATAL(waitpid(child, &status, 0) == child && status == 0);
+  }
+  fixture_close(fixture);
+}
+
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(a_packet_added_as_the_last_worker_stops_runs_once_and_in_time),
       BRG_TEST(guests_run_packets_until_they_are_dismissed),
       BRG_TEST(a_dismissal_counts_from_when_the_ticket_was_taken),
       BRG_TEST(schedules_come_and_go_on_a_shared_pool),
+      BRG_TEST(a_forked_child_gets_helpers_of_its_own),
       BRG_TEST(a_schedule_is_destroyed_in_the_middle_of_endless_work),
       {0}};
   return brg_test_main(argc, argv, tests);

@@ -1,7 +1,7 @@
 /* brigade profile: says who held the memory. */
 #include "tools/command.h"
 
-#include "scheduler/support.h"
+#include "scheduler/names.h"
 #include "tools/common/arguments.h"
 #include "tools/common/files.h"
 #include "tools/common/messages.h"

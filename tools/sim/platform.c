@@ -140,7 +140,7 @@ uint32_t brg_thread_id(void) { return current_fiber + 1; }
 int brg_current_cpu(void) { return discipline->core(); }
 
 /* Only the discipline places fibers. */
-void brg_leave_cpu(int cpu) { (void)cpu; }
+void brg_leave_cpu(void) {}
 
 /* ---- Memory ---- */
 

@@ -1,6 +1,6 @@
 #include "tools/trial/combinations.h"
 
-#include "scheduler/support.h"
+#include "scheduler/names.h"
 #include "tools/trial/failure.h"
 
 enum { MAX_TRIALS = 100000 };

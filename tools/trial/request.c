@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "scheduler/machine.h"
-#include "scheduler/support.h"
+#include "scheduler/names.h"
 #include "tools/common/files.h"
 #include "tools/trial/failure.h"
 

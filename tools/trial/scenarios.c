@@ -1,6 +1,6 @@
 #include "tools/trial/scenarios.h"
 
-#include "scheduler/support.h"
+#include "scheduler/names.h"
 #include "tools/common/files.h"
 #include "tools/timeline/packet_graph.h"
 #include "tools/timeline/recording.h"
