@@ -4,13 +4,13 @@ import re
 import shlex
 import unittest
 
-from tests.support.project import BRIGADE, BUILD, SOURCE, run
+from tests.support.project import BRIGADE, BUILD, SOURCE, ScratchTest, run
 
 PLANTED = BUILD / "tests/sim/planted"
 HANG = "every thread is asleep"
 
 
-class Exploration(unittest.TestCase):
+class Exploration(ScratchTest):
     def schedules(self, *arguments: str) -> int:
         return int(json.loads(run(BRIGADE, "sim", "--json", *arguments).stdout)["schedules"])
 
@@ -42,6 +42,14 @@ class Exploration(unittest.TestCase):
     def test_the_lost_wake_up_takes_exactly_one_preemption(self) -> None:
         run(PLANTED / "lost-wake-up", "--exhaustive=0")
         self.assertIn(HANG, run(PLANTED / "lost-wake-up", "--exhaustive=1", status=1).stderr)
+
+    def test_a_report_shows_names_as_text(self) -> None:
+        graph = self.scratch / "graph.json"
+        packets = [{"count": 3, "us": 1}]
+        graph.write_text(json.dumps({"buckets": [{"name": "a\x1b[2Jb", "packets": packets}]}))
+        report = run(PLANTED / "lost-wake-up", "--explore=100000", graph, status=1).stderr
+        self.assertIn("bucket a\\u001b[2Jb", report)
+        self.assertNotIn("\x1b", report)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@
 #include "scheduler/schedule.h"
 #include "scheduler/worker.h"
 #include "tools/common/messages.h"
+#include "tools/common/text.h"
 #include "tools/trial/access.h"
 
 #define SAY(...) dprintf(STDERR_FILENO, __VA_ARGS__)
@@ -41,8 +42,9 @@ void refuse(const char *format, ...) {
 }
 
 static void show_trial(const struct trial *trial) {
-  SAY("  graph %s, policy %s, %u workers, seed %" PRIu64 "\n ",
-      trial->graph ? trial->graph->name : "of real collections", trial->policy_text,
+  g_autofree char *graph = printable(trial->graph ? trial->graph->name : "of real collections");
+  g_autofree char *policy = printable(trial->policy_text);
+  SAY("  graph %s, policy %s, %u workers, seed %" PRIu64 "\n ", graph, policy,
       settings_workers(&trial->settings), trial->settings.seed);
 #define SHOW(field, flag, group, initial, ...) \
   if (trial->settings.field != (initial)) SAY(" %s=%g", flag, trial->settings.field);
@@ -60,17 +62,18 @@ static void show_schedule(struct brg_schedule *schedule) {
       schedule->parking.guest_count, schedule->ready.size);
   for (unsigned i = 0; i < schedule->bucket_count; i++) {
     struct brg_bucket *bucket = schedule->buckets[i];
-    SAY("  bucket %s: %s, %" PRIu64 " claims, %zu packets waiting\n", bucket->name,
+    g_autofree char *name = printable(bucket->name);
+    SAY("  bucket %s: %s, %" PRIu64 " claims, %zu packets waiting\n", name,
         brg_bucket_condition(bucket), brg_bucket_claims(bucket), bucket->inbox.size);
   }
   for (unsigned i = 0; i < schedule->seats_used; i++) {
     struct brg_worker *seat = &schedule->seats[i];
     const struct brg_bucket *bucket = seat->bucket;
+    g_autofree char *name = printable(bucket ? bucket->name : "none");
     SAY("  seat %u: %s, %" PRId64 " packets queued, in bucket %s, %" PRIu64
         " spare claims, %d leases\n",
-        i, seat->taken ? "taken" : "free", seat->deque.bottom - seat->deque.top,
-        bucket ? bucket->name : "none", seat->spare_claims,
-        __builtin_popcountll(seat->leased_sets));
+        i, seat->taken ? "taken" : "free", seat->deque.bottom - seat->deque.top, name,
+        seat->spare_claims, __builtin_popcountll(seat->leased_sets));
   }
   for (unsigned i = 0; i < schedule->pool->started; i++)
     if (!(schedule->pool->idle[i / 64] >> i % 64 & 1)) SAY("  helper %u is not idle\n", i + 1);
@@ -84,7 +87,8 @@ void fail(const char *format, ...) {
   machine_watches_atomics = false;
   char why[512];
   FORMAT_INTO(why, format);
-  SAY("\nFAILED%s: %s\n", progress, why);
+  g_autofree char *text = printable(why);
+  SAY("\nFAILED%s: %s\n", progress, text);
   if (watched_trial) show_trial(watched_trial);
   SAY("Repeat with: %s%s\n", command->str, replay);
   if (watched_schedule) show_schedule(watched_schedule);
