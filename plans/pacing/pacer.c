@@ -214,7 +214,8 @@ static void begin_cycle(struct brg_pacer *pacer, const struct brg_outcome *outco
   uint64_t floating_bytes = brg_saturating_sub(outcome->floating_bytes, presumed_live(pacer));
   uint64_t seen_bytes = brg_saturating_sub(outcome->live_bytes, floating_bytes);
   pacer->target_bytes = target_for(pacer, seen_bytes, outcome);
-  /* Falling in steps rides out a live size that swings. */
+  /* A tiny heap keeps some slack, for large objects. Falling in steps rides out a live size that
+   * swings. */
   uint64_t needed = scale(brg_max(pacer->target_bytes, SMALL_HEAP_ROOM_BYTES),
                           1.125 / (1 - pacer->config.copy_reserve));
   pacer->keep_bytes =

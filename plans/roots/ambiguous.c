@@ -21,8 +21,7 @@ static inline brg_ref object_around(const struct brg_space *space, const struct 
   return found.bytes ? brg_object_at(arena, found.offset) : NULL;
 }
 
-__attribute__((flatten)) void brg_visit_ambiguous(struct brg_visitor *visitor, const void *from,
-                                                  const void *to) {
+void brg_visit_ambiguous(struct brg_visitor *visitor, const void *from, const void *to) {
   const struct brg_space *space = brg_visitor_trace(visitor)->space;
   const struct brg_arena *arena = &space->arena;
   const uintptr_t base = (uintptr_t)arena->base, span = arena->span;

@@ -3,7 +3,8 @@
 #include "plans/trace/visit.h"
 
 /* Marks are ordered as in <brigade/marking.h>. Whether an object is marked, or a leaf, is as
- * hard to predict as a coin, so these loops compute where others would branch. */
+ * hard to predict as a coin, so the loops for scattered references compute where others would
+ * branch. */
 
 enum {
   CLUSTER_SAMPLES = 16,
@@ -91,10 +92,10 @@ BRG_INLINE struct batch mark_scattered(struct brg_visitor *visitor, struct batch
     }
     uint64_t old = load_word(local.marks, offset), bit = bit_of(offset);
     if (objects) bit &= objects[word_of(offset)];
-    if (shared)
-      __atomic_fetch_or(&local.marks[word_of(offset)], bit, __ATOMIC_RELEASE);
-    else
+    if (!shared)
       __atomic_store_n(&local.marks[word_of(offset)], old | bit, __ATOMIC_RELAXED);
+    else if (bit)
+      __atomic_fetch_or(&local.marks[word_of(offset)], bit, __ATOMIC_RELEASE);
     *top = (brg_ref)(local.base + offset);
     top += (bit & ~old & (route - 1)) != 0;
   }

@@ -5,18 +5,18 @@
 enum {
   TURN_OBJECTS = 2048,
   FAR_REFS_PER_TURN = 8, /* so few are the long edges of a tree, whose order is worth keeping */
-  LEAST_BATCH = 24,      /* objects on the stack; with fewer there are few misses to overlap */
+  LEAST_DEPTH = 24,      /* objects on the stack; with fewer there are few misses to overlap */
   FEW = 4,               /* objects, which say nothing of the heap */
   CHAIN_OBJECTS = 64,    /* after so many, a chain may have become a tree */
 
   /* Depth first is the cheaper gait until it leaps to memory that nothing has fetched. So each
    * object that it scans earns a credit, and it goes on while it can pay for the leaps ahead. */
   LEAP_COST = 256,
-  LEAST_GROUP = 8,
-  GROUP_OBJECTS = 256,
-  FIRST_CREDIT = LEAST_GROUP * LEAP_COST,
+  LEG_OBJECTS = 256, /* it pays for a leg of the stack at a time, which leads to about so many */
+  LEAST_LEG = 8,
+  FIRST_CREDIT = LEAST_LEG * LEAP_COST,
   MOST_CREDIT = 128 * LEAP_COST,
-  LEAST_BATCHES = 32, /* before it gets another chance */
+  BATCHES_BEFORE_RETRY = 32,
 
   OBJECTS_PER_SAMPLE = 16,
   STREAM_BYTES_PER_OBJECT = 256, /* the CPU follows a stream of this density by itself */
@@ -43,25 +43,26 @@ static void fetch(const struct brg_marker *marker, size_t first, size_t last) {
 static void keep_fetched_on_top(struct brg_marker *marker, size_t arrived) {
   size_t fetched = brg_min(marker->settled, BRG_LOOKAHEAD);
   brg_ref *first = marker->stack + marker->settled - fetched;
-  memcpy(marker->aside, first, fetched * sizeof(brg_ref));
+  brg_ref aside[BRG_LOOKAHEAD];
+  memcpy(aside, first, fetched * sizeof(brg_ref));
   memmove(first, first + fetched, arrived * sizeof(brg_ref));
-  memcpy(first + arrived, marker->aside, fetched * sizeof(brg_ref));
+  memcpy(first + arrived, aside, fetched * sizeof(brg_ref));
   fetch(marker, fetched, BRG_LOOKAHEAD);
 }
 
 static void begin_depth_first(struct brg_marker *marker, size_t credit) {
   marker->gait = BRG_DEPTH_FIRST;
   marker->credit = credit;
-  marker->run = GROUP_OBJECTS / LEAST_GROUP;
+  marker->run = LEG_OBJECTS / LEAST_LEG;
 }
 
 void brg_gait_begin(struct brg_marker *marker) { begin_depth_first(marker, FIRST_CREDIT); }
 
 static void steer_batches(struct brg_marker *marker, size_t arrived) {
   size_t depth = brg_marker_depth(marker);
-  if (depth > 0 && depth < LEAST_BATCH)
+  if (depth > 0 && depth < LEAST_DEPTH)
     begin_depth_first(marker, 0);
-  else if (++marker->batches > LEAST_BATCHES && arrived >= BRG_LOOKAHEAD &&
+  else if (++marker->batches > BATCHES_BEFORE_RETRY && arrived >= BRG_LOOKAHEAD &&
            count_leaps(marker, arrived, 1) <= 1)
     begin_depth_first(marker, MOST_CREDIT);
   else
@@ -98,12 +99,12 @@ static size_t go_along_a_chain(struct brg_marker *marker) {
   return scanned;
 }
 
-/* Scans a group of the stack's objects and their runs, unless that is too dear. */
-static size_t go_depth_first(struct brg_marker *marker) {
-  size_t depth = brg_marker_depth(marker), group = depth, cost = 0;
-  if (depth >= LEAST_BATCH) {
-    group = brg_min(depth, brg_max(GROUP_OBJECTS / marker->run, LEAST_GROUP));
-    cost = count_leaps(marker, group, marker->run) * LEAP_COST;
+/* Scans a leg of the stack's objects and their runs, unless that is too dear. */
+static size_t go_depth_first(struct brg_marker *marker, size_t fuel) {
+  size_t depth = brg_marker_depth(marker), leg = depth, cost = 0;
+  if (depth >= LEAST_DEPTH) {
+    leg = brg_min(depth, brg_max(LEG_OBJECTS / marker->run, LEAST_LEG));
+    cost = count_leaps(marker, leg, marker->run) * LEAP_COST;
   }
   if (cost > marker->credit) {
     marker->gait = BRG_IN_BATCHES;
@@ -111,30 +112,30 @@ static size_t go_depth_first(struct brg_marker *marker) {
     fetch(marker, 0, BRG_LOOKAHEAD);
     return 0;
   }
-  if (cost) fetch(marker, 0, group);
-  size_t scanned = run_loop(marker, depth - group, TURN_OBJECTS);
-  marker->run = brg_divide_up(scanned, group);
+  if (cost) fetch(marker, 0, leg);
+  size_t scanned = run_loop(marker, depth - leg, fuel);
+  marker->run = brg_divide_up(scanned, leg);
   marker->credit = brg_min(marker->credit - cost + scanned, MOST_CREDIT);
   return scanned;
 }
 
 /* It stops early, so that the stack is refilled before the lookahead runs off it. */
-static size_t go_in_batches(struct brg_marker *marker) {
+static size_t go_in_batches(struct brg_marker *marker, size_t fuel) {
   size_t half = brg_marker_depth(marker) / 2;
-  return run_loop(marker, half < LEAST_BATCH ? 0 : brg_min(half, BRG_LOOKAHEAD), TURN_OBJECTS);
+  return run_loop(marker, half < LEAST_DEPTH ? 0 : brg_min(half, BRG_LOOKAHEAD), fuel);
 }
 
 static bool runs_low(const struct brg_marker *marker) {
   size_t depth = brg_marker_depth(marker);
-  return marker->gait == BRG_IN_BATCHES ? depth < BRG_LOOKAHEAD + LEAST_BATCH : depth == 0;
+  return marker->gait == BRG_IN_BATCHES ? depth < BRG_LOOKAHEAD + LEAST_DEPTH : depth == 0;
 }
 
-static size_t go(struct brg_marker *marker) {
+static size_t go(struct brg_marker *marker, size_t fuel) {
   if (brg_marker_depth(marker) == 0) return 0;
   switch (marker->gait) {
     case BRG_ALONG_A_CHAIN: return go_along_a_chain(marker);
-    case BRG_IN_BATCHES: return go_in_batches(marker);
-    default: return go_depth_first(marker);
+    case BRG_IN_BATCHES: return go_in_batches(marker, fuel);
+    default: return go_depth_first(marker, fuel);
   }
 }
 
@@ -146,12 +147,13 @@ bool brg_wants_turn(const struct brg_marker *marker, bool more_to_come) {
 void brg_take_turn(struct brg_marker *marker, bool more_to_come) {
   if (brg_marker_depth(marker) > marker->settled) brg_steer(marker);
   marker->tracer.far_refs_at_once = FAR_REFS_PER_TURN;
-  for (size_t work = 0; work < TURN_OBJECTS && brg_wants_turn(marker, more_to_come);) {
+  /* It starts nothing with little fuel, since a leg that is cut short has been paid for in vain. */
+  for (size_t work = 0; work < TURN_OBJECTS / 2 && brg_wants_turn(marker, more_to_come);) {
     size_t deferred = brg_marker_deferred(marker);
     if (deferred >= BRG_BATCH_REFS || (deferred > 0 && runs_low(marker)))
       brg_marker_catch_up(marker);
     if (!more_to_come && marker->gait == BRG_IN_BATCHES && runs_low(marker))
       brg_marker_take_back(marker);
-    work += 1 + go(marker);
+    work += 1 + go(marker, TURN_OBJECTS - work);
   }
 }

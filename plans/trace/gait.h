@@ -12,5 +12,5 @@ void brg_steer(struct brg_marker *marker);
  * that, to keep the fetching going. */
 bool brg_wants_turn(const struct brg_marker *marker, bool more_to_come);
 
-/* Scans a few microseconds' worth of it. */
+/* Scans up to about 2,000 objects, which takes a few microseconds. */
 void brg_take_turn(struct brg_marker *marker, bool more_to_come);

@@ -47,12 +47,10 @@ struct brg_marker *brg_marker_begin(struct brg_worker *worker) {
   BRG_CHECK("trace.one-marker-at-a-time", !marker->worker);
   const struct brg_arena *arena = &trace->space->arena;
   bool ambiguous = trace->space->lists_new;
-  memset(marker, 0, offsetof(struct brg_marker, aside));
+  memset(marker, 0, offsetof(struct brg_marker, below_stack));
   marker->trace = trace;
   marker->worker = worker;
-
   marker->tracer.batch_end = marker->deferred + BRG_BATCH_REFS;
-
   marker->tracer.visitor = (struct brg_visitor){
       .base = (uintptr_t)arena->base,
       .span = ambiguous ? trace->extent : arena->span,
@@ -61,7 +59,6 @@ struct brg_marker *brg_marker_begin(struct brg_worker *worker) {
       .tracer = &marker->tracer,
       .top = marker->stack,
       .end = marker->stack + BRG_MARK_STACK_OBJECTS,
-
       .deferred = marker->deferred,
       .deferred_end = marker->deferred + BRG_MAX_DEFERRED,
       .defers_all = true,
@@ -110,7 +107,8 @@ const struct brg_packet_kind brg_mark_chunk = {"mark", mark_chunk};
 
 void brg_marker_take_back(struct brg_marker *marker) {
   struct brg_packet packet;
-  if (brg_worker_take_back(marker->worker, &brg_mark_chunk, &packet)) unpack(marker, &packet);
+  if (!marker->has_shared && brg_worker_take_back(marker->worker, &brg_mark_chunk, &packet))
+    unpack(marker, &packet);
 }
 
 static void drop_oldest(struct brg_marker *marker, size_t count) {
@@ -151,7 +149,7 @@ static void give_away_half(struct brg_marker *marker) {
   enum { SHALLOW = 24 };
   brg_marker_catch_up(marker);
   size_t depth = brg_marker_depth(marker);
-  if (depth > 1) give_away(marker, depth < SHALLOW ? 1 : depth / 2);
+  if (depth > 1) marker->has_shared |= give_away(marker, depth < SHALLOW ? 1 : depth / 2);
 }
 
 /* Moves the stack's oldest objects onto their cards. */

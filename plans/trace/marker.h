@@ -15,7 +15,8 @@ enum {
 enum brg_gait {
   BRG_DEPTH_FIRST,   /* objects lie in long runs: only far references are deferred */
   BRG_IN_BATCHES,    /* they are scattered: all are */
-  BRG_ALONG_A_CHAIN, /* each leads to just one other, so there is nothing to overlap: none is */
+  BRG_ALONG_A_CHAIN, /* each leads to just one other, so there is nothing to overlap: only leaves
+                        are */
 };
 
 struct brg_marker {
@@ -26,14 +27,16 @@ struct brg_marker {
   struct brg_extent remembered;          /* the large object being scanned for its dirty cards */
   struct brg_ephemeron_lists ephemerons;
   bool overflowed;
+  bool has_shared; /* at another worker's wish, so it takes nothing back */
 
+  /* For gait.c. */
   enum brg_gait gait;
-  size_t scanned;               /* since the gait was chosen */
-  size_t credit, run;           /* depth first: see gait.c */
-  size_t batches;               /* since it began to go in batches */
-  size_t settled;               /* the stack's objects above so many have arrived since */
-  brg_ref aside[BRG_LOOKAHEAD]; /* for gait.c; the loop's lookahead may run into it too */
+  size_t scanned;     /* since it was last steered */
+  size_t credit, run; /* depth first */
+  size_t batches;     /* since it began to go in batches */
+  size_t settled; /* the depth when it last looked; outside the loop, never more than the depth */
 
+  brg_ref below_stack[BRG_LOOKAHEAD]; /* what the loop's lookahead reads past the bottom */
   brg_ref stack[BRG_MARK_STACK_OBJECTS];
   uintptr_t deferred[BRG_MAX_DEFERRED];
   size_t copied_words; /* how far it has come with its partner's marks; lasts from use to use */
@@ -92,8 +95,7 @@ void brg_marker_push(struct brg_visitor *visitor, brg_ref object);
 /* Marks all that has been deferred. */
 void brg_marker_catch_up(struct brg_marker *marker);
 
-/* Puts the last chunk that it gave away back on its stack, unless a worker has taken that. The
- * stack has room. */
+/* Puts its worker's newest packet on its stack, which has room, if that is a chunk. */
 void brg_marker_take_back(struct brg_marker *marker);
 
 /* As brg_spawn. Marking is shared from then on, since another worker may take the packet. */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "scheduler/worker.h"
 #include "tests/scheduler/fixture.h"
 
 static const unsigned worker_counts[] = {1, 2, 8};
@@ -182,6 +183,31 @@ static void a_worker_is_alone_only_while_it_holds_all_the_work(void) {
   fixture_close(fixture);
 }
 
+static atomic_size_t kept_ran;
+
+static void never_run(struct brg_worker *worker, struct brg_packet *packet) {
+  (void)worker, (void)packet;
+  CU_FAIL("a packet that was taken back has run");
+}
+
+static void take_back_one(struct brg_worker *worker, struct brg_packet *packet) {
+  static const struct brg_packet_kind wanted = {"wanted", never_run};
+  CU_ASSERT_FALSE(brg_worker_take_back(worker, &wanted, packet));
+  spawn(worker, count_in(&kept_ran));
+  spawn(worker, (struct brg_packet){&wanted, {{7}}});
+  CU_ASSERT(brg_worker_take_back(worker, &wanted, packet) && packet->words[0].number == 7);
+  CU_ASSERT_FALSE(brg_worker_take_back(worker, &wanted, packet));
+}
+
+static void a_packet_takes_back_only_the_kind_that_it_names(void) {
+  static const struct brg_packet_kind taking = {"take back", take_back_one};
+  struct fixture fixture = fixture_open(1, NULL);
+  add_bucket(fixture, (struct brg_bucket_spec){.start = {&taking}});
+  CU_ASSERT(brg_schedule_run(fixture.schedule));
+  CU_ASSERT_EQUAL(kept_ran, 1);
+  fixture_close(fixture);
+}
+
 int main(int argc, char **argv) {
   static const struct brg_test tests[] = {
       BRG_TEST(buckets_run_in_the_order_declared_in_every_round),
@@ -192,6 +218,7 @@ int main(int argc, char **argv) {
       BRG_TEST(a_range_is_covered_exactly_once),
       BRG_TEST(a_long_packet_leaves_its_remainder_when_the_budget_ends),
       BRG_TEST(a_worker_is_alone_only_while_it_holds_all_the_work),
+      BRG_TEST(a_packet_takes_back_only_the_kind_that_it_names),
       {0}};
   return brg_test_main(argc, argv, tests);
 }

@@ -3,7 +3,7 @@
  *
  * A reference is marked in one of two ways, and its object then waits on a stack to be scanned:
  *   at once   in a held copy of its word of marks, so that neighbours share one write
- *   deferred  by the library, in a batch, which takes no branches and overlaps its cache misses
+ *   deferred  by the library, in a batch, whose cache misses overlap
  * Until a mark is where another worker looks, that one may mark the same object and scan it too. */
 #pragma once
 
@@ -242,7 +242,6 @@ BRG_INLINE bool brg_goes_on(const struct brg_tracer *tracer, const struct brg_vi
 
 BRG_INLINE void brg_copy_progress(struct brg_visitor *to, const struct brg_visitor *from) {
   to->top = from->top;
-
   to->deferred = from->deferred;
   to->shared = from->shared;
 }
