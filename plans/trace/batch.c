@@ -31,6 +31,7 @@ static uint64_t load_word(const uint64_t *marks, uintptr_t offset) {
 
 /* Fetches the words all at once, from memory or from other CPUs. */
 static void prepare_to_write(const uint64_t *marks, struct batch batch) {
+#pragma GCC unroll 4
   for (const uintptr_t *next = batch.first; next != batch.end; next++) {
 #ifdef __x86_64__
     /* Compilers emit it only with -mprfchw. */
