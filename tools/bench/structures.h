@@ -146,3 +146,67 @@ static uint64_t run_sorts(mutator *m, samples *pauses) {
   }
   return sum;
 }
+
+/* vectors: arrays of boxed numbers, which double as they grow. One in fifty is long. */
+
+enum { VECTORS = 2000 };
+#define VECTORS_LIVE ((size_t)VECTORS * 14000)
+
+static uint64_t run_vectors(mutator *m, samples *pauses) {
+  (void)pauses;
+  uint64_t random = 11, sum = 0;
+  object **vectors = push(m, collector_alloc(m, VECTORS, 0));
+  for (size_t round = 0; round < 24 * VECTORS; round++) {
+    size_t length = 1 + next_random(&random) % (round % 50 ? 400 : 20000), room = 4;
+    object **vector = push(m, collector_alloc(m, room, 0));
+    for (size_t i = 0; i < length; i++) {
+      if (i == room) {
+        object *larger = collector_alloc(m, room *= 2, 0);
+        for (size_t copied = 0; copied < i; copied++)
+          larger->refs[copied] = (*vector)->refs[copied];
+        *vector = larger;
+      }
+      object *number = collector_alloc(m, 0, 1);
+      object_raw(number)[0] = i;
+      collector_store(m, *vector, i, number);
+    }
+    collector_store(m, *vectors, next_random(&random) % VECTORS, pop(m));
+  }
+  for (size_t i = 0; i < VECTORS; i++) {
+    object *vector = (*vectors)->refs[i];
+    for (size_t at = 0; vector && at < header_refs(vector->header) && vector->refs[at]; at++)
+      sum += object_raw(vector->refs[at])[0];
+  }
+  return sum;
+}
+
+/* classes: lists of instances, each of which refers to one of a few classes. */
+
+enum { CLASSES = 64, CLASSES_LISTS = 16, CLASSES_LENGTH = 40000 };
+#define CLASSES_LIVE ((size_t)(CLASSES_LISTS + 1) * CLASSES_LENGTH * 40)
+
+static uint64_t run_classes(mutator *m, samples *pauses) {
+  (void)pauses;
+  uint64_t random = 12, sum = 0;
+  object **classes = push(m, collector_alloc(m, CLASSES, 0));
+  object **lists = push(m, collector_alloc(m, CLASSES_LISTS, 0));
+  for (size_t i = 0; i < CLASSES; i++) {
+    object *class = collector_alloc(m, 20, 1);
+    object_raw(class)[0] = i;
+    collector_store(m, *classes, i, class);
+  }
+  for (size_t round = 0; round < 30 * CLASSES_LISTS; round++) {
+    object **list = push(m, NULL);
+    for (size_t i = 0; i < CLASSES_LENGTH; i++) {
+      object *instance = collector_alloc(m, 2, 1 + i % 2 * 2);
+      instance->refs[0] = (*classes)->refs[next_random(&random) % CLASSES];
+      instance->refs[1] = *list;
+      *list = instance;
+    }
+    collector_store(m, *lists, next_random(&random) % CLASSES_LISTS, pop(m));
+  }
+  for (size_t i = 0; i < CLASSES_LISTS; i++)
+    for (object *instance = (*lists)->refs[i]; instance; instance = instance->refs[1])
+      sum += object_raw(instance->refs[0])[0];
+  return sum;
+}

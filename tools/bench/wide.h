@@ -147,6 +147,23 @@ static uint64_t run_phases(mutator *m, samples *pauses) {
   return sum;
 }
 
+/* flurry: a tiny heap. One object in 64 outlasts a few collections, and leaves its block ragged. */
+
+enum { FLURRY_SLOTS = 5000, FLURRY_LIVE = 1 << 20 }; /* mostly what any heap needs */
+
+static uint64_t run_flurry(mutator *m, samples *pauses) {
+  (void)pauses;
+  uint64_t random = 13, sum = 0;
+  object **kept = push(m, collector_alloc(m, FLURRY_SLOTS, 0));
+  for (size_t i = 0; i < 6000 * FLURRY_SLOTS; i++) {
+    object *made = collector_alloc(m, 1 + i % 3, 1 + i % 5);
+    object_raw(made)[0] = i;
+    if (i % 64 == 0) collector_store(m, *kept, next_random(&random) % FLURRY_SLOTS, made);
+  }
+  for (size_t i = 0; i < FLURRY_SLOTS; i++) sum += object_raw((*kept)->refs[i])[0];
+  return sum;
+}
+
 /* forest: a large, slowly changing heap of small trees, under a stream of short-lived ones. */
 
 enum { FOREST_DEPTH = 6, FOREST_TREES = 33000 };
@@ -175,9 +192,11 @@ static uint64_t run_big_forest(mutator *m, samples *pauses) {
   return tend_forest(m, (size_t)10 * FOREST_TREES);
 }
 
-#define MORE_WORKLOAD_ROWS                                                          \
-  {"buffers", BUFFERS_LIVE, run_buffers}, {"queue", QUEUE_LIVE, run_queue},         \
-      {"rewire", REWIRE_LIVE, run_rewire}, {"tries", TRIES_LIVE, run_tries},        \
-      {"phases", PHASES_LIVE, run_phases}, {"forest", FOREST_LIVE, run_forest},     \
-      {"big-forest", 10 * FOREST_LIVE, run_big_forest}, {"lru", LRU_LIVE, run_lru}, \
-      {"terms", TERMS_LIVE, run_terms}, {"sorts", SORTS_LIVE, run_sorts},
+#define MORE_WORKLOAD_ROWS                                                            \
+  {"buffers", BUFFERS_LIVE, run_buffers}, {"queue", QUEUE_LIVE, run_queue},           \
+      {"rewire", REWIRE_LIVE, run_rewire}, {"tries", TRIES_LIVE, run_tries},          \
+      {"phases", PHASES_LIVE, run_phases}, {"forest", FOREST_LIVE, run_forest},       \
+      {"big-forest", 10 * FOREST_LIVE, run_big_forest}, {"lru", LRU_LIVE, run_lru},   \
+      {"terms", TERMS_LIVE, run_terms}, {"sorts", SORTS_LIVE, run_sorts},             \
+      {"vectors", VECTORS_LIVE, run_vectors}, {"classes", CLASSES_LIVE, run_classes}, \
+      {"flurry", FLURRY_LIVE, run_flurry},

@@ -15,6 +15,7 @@
 static const struct bench_row rows[] = {
     BOTH_HEAPS("buffers"), BOTH_HEAPS("queue"), BOTH_HEAPS("rewire"), BOTH_HEAPS("tries"),
     BOTH_HEAPS("-m 16 tries"), BOTH_HEAPS("lru"), BOTH_HEAPS("terms"), TIGHT("sorts"),
+    BOTH_HEAPS("vectors"), BOTH_HEAPS("classes"), BOTH_HEAPS("flurry"),
     TIGHT("phases"), BOTH_HEAPS("forest"), BOTH_HEAPS("big-forest"),
     {0},
 };
