@@ -3,7 +3,7 @@
 #include "scheduler/support.h"
 
 enum {
-  EMPTY_HEAP_ROOM_BYTES = 1280 << 10,
+  EMPTY_HEAP_ROOM_BYTES = 1024 << 10,
   SMALL_HEAP_ROOM_BYTES = 3840 << 10,
   ROOM_PER_MUTATOR_BYTES = 256 << 10,
   OUTSIDE_BYTES_PER_LIVE =

@@ -88,7 +88,7 @@ static void test_headroom_is_the_overhead_of_what_is_presumed_live_less_what_is_
     uint64_t live = brg_test_random(&seed, config.max_bytes);
     collect(&pacer, true, live);
     uint64_t room = live * config.overhead_percent / 100;
-    uint64_t least = live < 5 * MIB / 2 ? live + 3 * MIB / 2 : 4 * MIB;
+    uint64_t least = live < 11 * MIB / 4 ? live + 5 * MIB / 4 : 4 * MIB;
     if (room < least) room = least;
     if (room > config.max_bytes - live) room = config.max_bytes - live;
 
