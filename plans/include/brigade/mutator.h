@@ -76,7 +76,13 @@ BRG_API void brg_write_barrier_slow(struct brg_mutator *mutator, brg_ref holder,
                                     brg_ref old);
 
 BRG_INLINE void brg_zero_cell(char *cell, size_t bytes) {
-  if (__builtin_constant_p(bytes) || bytes > 256) {
+  if (__builtin_constant_p(bytes) && bytes <= 64) {
+    __builtin_memset(cell, 0, bytes);
+    return;
+  }
+  if (bytes > 256) {
+    /* Knowing anything of the size, gcc would emit a string instruction that is slow to start. */
+    __asm__("" : "+r"(bytes));
     __builtin_memset(cell, 0, bytes);
     return;
   }
