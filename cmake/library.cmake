@@ -36,6 +36,8 @@ function(brigade_add_layer name)
   target_compile_options(${name} PRIVATE -fno-semantic-interposition)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     target_compile_options(${name} PRIVATE -mpopcnt) # counting marks is most of a census
+    # gcc's own copies of a few cache lines use string instructions, which are slow to start.
+    target_compile_options(${name} PRIVATE $<$<C_COMPILER_ID:GNU>:-mstringop-strategy=libcall>)
   endif()
   target_sources(brigade PRIVATE $<TARGET_OBJECTS:${name}>)
   target_sources(brigade_static PRIVATE $<TARGET_OBJECTS:${name}>)
