@@ -152,7 +152,7 @@ static struct batch mark(struct brg_marker *marker) {
   if (is_clustered(marker)) return mark_clustered(visitor, batch);
   struct sample sample = take_sample(visitor, batch);
   bool meets_partner = sample.partners > 0 && sample.partners >= sample.size / 4;
-  bool mostly_marked = sample.own >= sample.size - sample.size / 8;
+  bool mostly_marked = 2 * sample.own >= sample.size;
   /* A needless write takes the cache line from other CPUs, and holds up the next to its word. */
   if (visitor->shared || meets_partner || mostly_marked)
     batch = keep_unmarked(visitor->marks, batch);
