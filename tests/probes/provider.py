@@ -118,7 +118,10 @@ class WithDaemon(TracingTest):
     def check_fork(self, env: dict[str, str]) -> None:
         self.start_session()
         subject = self.subject(env=env)
-        subject.end("enable\nrounds 2\nspan before\nfork\nspan after\n")
+        for command in ("enable", "rounds 2", "span before"):
+            subject.do(command)
+        subject.await_rest()
+        subject.end("fork\nspan after\n")
         trace = self.stop_session()
         self.assertEqual(trace.spans(), ["before", "child", "after"])
         before, child, after = (event.numbers for event in trace.named("span_begin"))
@@ -132,7 +135,9 @@ class WithDaemon(TracingTest):
     def test_parent_and_child_both_collect_while_recorded(self) -> None:
         self.start_session()
         subject = self.subject(options=FOUR_WORKERS)
-        subject.end("collect 2\nfork 3\ncollect 2\n")
+        subject.do("collect 2")
+        subject.await_rest()
+        subject.end("fork 3\ncollect 2\n")
         in_parent = [event.numbers["thread"] == subject.process.pid
                      for event in self.stop_session().named("collection_end")]
         self.assertEqual(in_parent, [True] * 2 + [False] * 3 + [True] * 2)

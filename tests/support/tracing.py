@@ -110,6 +110,13 @@ class Subject:
         assert answer, f"the subject ended: {self.process.communicate()[1]}"
         return Counter({name: int(count) for name, count in answer})
 
+    def await_rest(self) -> None:
+        """Call before a fork. A thread that is starting may hold a lock of AddressSanitizer's, for
+        which LTTng would then wait in the child until it gives up."""
+        tasks = Path(f"/proc/{self.process.pid}/task")
+        wait_until(lambda: all("State:\tS" in (task / "status").read_text()
+                               for task in tasks.iterdir()))
+
     def end(self, last_command: str = "", status: int = 0) -> str:
         """Returns what it wrote to standard error."""
         complaints = self.process.communicate(last_command)[1]
