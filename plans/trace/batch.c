@@ -151,14 +151,14 @@ static struct batch mark(struct brg_marker *marker) {
   struct batch batch = {marker->deferred, visitor->deferred};
   if (is_clustered(marker)) return mark_clustered(visitor, batch);
   struct sample sample = take_sample(visitor, batch);
-  bool meets_partner = sample.partners > 0 && sample.partners >= sample.size / 4;
+  bool meets_partner = sample.partners > 0 && sample.partners >= sample.size * 3 / 8;
   bool mostly_marked = 2 * sample.own >= sample.size;
   /* A needless write takes the cache line from other CPUs, and holds up the next to its word. */
   if (visitor->shared || meets_partner || mostly_marked)
     batch = keep_unmarked(visitor->marks, batch);
   if (meets_partner) {
     batch = keep_unmarked(visitor->partners_marks, batch);
-    copy_partners_marks(marker, brg_marker_deferred(marker) * LINE_WORDS);
+    copy_partners_marks(marker, brg_marker_deferred(marker) * 2 * LINE_WORDS);
   }
   prepare_to_write(visitor->marks, batch);
   if (visitor->shared) return mark_scattered(visitor, batch, visitor->objects, true);
