@@ -124,6 +124,7 @@ static void test_a_walk_meets_each_live_object_once(void) {
     for (size_t i = 0; i < COUNT; i++) {
       vm_grow(&vm.main, &vm.global, 1, NODE_BYTES + i * i % 12000);
       brg_ref leaf = vm.main.roots[0] = brg_alloc_leaf(vm.main.mutator, NODE_BYTES + i);
+      CU_ASSERT_PTR_NOT_NULL(leaf);
       if (leaf) leaf->number = 0;
     }
     struct sums sums = {0};
